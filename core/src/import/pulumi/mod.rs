@@ -1,0 +1,159 @@
+//! Pulumi's previews, engine events, saved plans and state exports.
+
+mod providers;
+mod saved;
+mod state;
+mod steps;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
+
+pub(super) use saved::from_saved_plan;
+pub use state::{State, drop_leftovers, read_export};
+pub(super) use steps::Step;
+pub use steps::forcing_from;
+
+use super::{Context, Document, Imported, parse};
+use crate::model::{Language, Plan, Resource, Urn};
+use crate::report::Report;
+use crate::{Error, ErrorCode, Result};
+
+/// A live guard puts its report into a JSON preview as a message that starts with this.
+pub const LIVE_REPORT_MARKER: &str = "replaceguard-report ";
+
+/// One engine event. Only the kinds that matter here are read.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Event<'a> {
+    #[serde(borrow)]
+    resource_pre_event: Option<StepEvent<'a>>,
+    #[serde(borrow)]
+    prelude_event: Option<Prelude<'a>>,
+    diagnostic_event: Option<Diagnostic>,
+    summary_event: Option<Summary>,
+    #[serde(alias = "errorEvent")]
+    res_op_failed_event: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+struct StepEvent<'a> {
+    #[serde(borrow)]
+    metadata: Box<Step<'a>>,
+}
+
+#[derive(Deserialize)]
+struct Prelude<'a> {
+    #[serde(borrow)]
+    config: Option<&'a RawValue>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Diagnostic {
+    message: String,
+    severity: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Summary {
+    result: String,
+}
+
+/// A run, whichever format told of it.
+#[derive(Default)]
+struct Run<'a> {
+    steps: Vec<Step<'a>>,
+    diagnostics: Vec<Diagnostic>,
+    config: Option<&'a RawValue>,
+    failed: bool,
+    finished: bool,
+}
+
+pub(super) fn from_digest<'a>(document: Document<'a>, context: &Context<'a>) -> Result<Imported<'a>> {
+    let diagnostics = document.diagnostics.map(|raw| parse(raw.get())).transpose()?.unwrap_or_default();
+    let steps = document.steps.unwrap_or_default();
+    let finished = document.change_summary.is_some();
+    let promised =
+        |op: &str| document.change_summary.as_ref().and_then(|summary| summary.get(op)).is_some_and(|count| *count > 0);
+    if ["replace", "delete"].into_iter().any(|op| promised(op) && !steps.iter().any(|step| step.op == op)) {
+        return Err(Error::new(
+            ErrorCode::IncompletePlan,
+            "the preview's summary counts steps that it does not list. Pass its output unedited.",
+        ));
+    }
+    finish(Run { steps, diagnostics, config: document.config, finished, ..Run::default() }, context)
+}
+
+pub(super) fn from_events<'a>(events: Vec<Event<'a>>, context: &Context<'a>) -> Result<Imported<'a>> {
+    let mut run = Run::default();
+    for event in events {
+        run.finished = event.summary_event.is_some() || (run.finished && event.resource_pre_event.is_none());
+        run.failed |= event.res_op_failed_event.is_some()
+            || event.summary_event.is_some_and(|summary| !matches!(summary.result.as_str(), "" | "succeeded"));
+        run.steps.extend(event.resource_pre_event.map(|event| *event.metadata));
+        run.diagnostics.extend(event.diagnostic_event);
+        run.config = event.prelude_event.and_then(|prelude| prelude.config).or(run.config);
+    }
+    if run.steps.is_empty() && run.diagnostics.is_empty() && run.config.is_none() && !run.finished {
+        return Err(super::not_a_plan("JSON that holds no engine events"));
+    }
+    finish(run, context)
+}
+
+fn finish<'a>(run: Run<'a>, context: &Context<'a>) -> Result<Imported<'a>> {
+    let errors: Vec<&Diagnostic> = run.diagnostics.iter().filter(|diagnostic| diagnostic.severity == "error").collect();
+    if !run.finished && errors.is_empty() && !run.failed {
+        return Err(Error::new(
+            ErrorCode::IncompletePlan,
+            "the preview has no closing summary, so it was cut off or trimmed. Run it again, and pass all of its output.",
+        ));
+    }
+    let live = run.diagnostics.iter().find_map(live_report);
+    let blocked_live = errors.iter().any(|error| error.message.contains("replaceguard blocked"));
+    let failure = match &live {
+        Some(_) if blocked_live => None,
+        None if blocked_live => Some("The live guard blocked this run; its findings are in the run's own output."),
+        _ => (run.failed || !errors.is_empty()).then_some(
+            "The run failed, so its plan is not complete. Mend the error that Pulumi printed, and preview again.",
+        ),
+    };
+    let mut imported = conclude(steps::assemble(run.steps)?, run.config, context)?;
+    (imported.live, imported.failure) = (live, failure.map(Into::into));
+    Ok(imported)
+}
+
+fn live_report(diagnostic: &Diagnostic) -> Option<Report> {
+    let (_, json) = diagnostic
+        .message
+        .split_once(LIVE_REPORT_MARKER)
+        .filter(|(before, _)| diagnostic.severity == "info" && before.len() < 40)?;
+    serde_json::Deserializer::from_str(json).into_iter().next()?.ok()
+}
+
+fn conclude<'a>(
+    mut resources: Vec<Resource<'a>>,
+    config: Option<&'a RawValue>,
+    context: &Context<'a>,
+) -> Result<Imported<'a>> {
+    if let Some(export) = context.state {
+        state::merge(&mut resources, read_export(export)?)?;
+    }
+    let file =
+        resources.iter().find_map(|resource| resource.facts().source.as_ref()).map(|source| source.file.as_str());
+    let language = match file.and_then(|file| file.rsplit('.').next()) {
+        Some("py") => Language::Python,
+        Some("go") => Language::Go,
+        _ => Language::TypeScript,
+    };
+    let stack = resources.iter().find_map(|resource| Urn::parse(&resource.address)).map(|urn| urn.stack.to_owned());
+    providers::compare(&mut resources, config, context);
+    let mut plan = Plan::new(language, resources);
+    plan.destroy = plan
+        .resources
+        .iter()
+        .any(|resource| resource.type_name == Urn::STACK_TYPE && resource.action == crate::model::Action::Delete);
+    plan.stack = stack;
+    Ok(Imported { plan, ..Imported::default() })
+}
