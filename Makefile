@@ -2,7 +2,7 @@ PROFILE ?= debug
 BUILD := $(or $(CARGO_TARGET_DIR),target)/$(PROFILE)
 LIBRARY := $(if $(filter Darwin,$(shell uname)),dylib,so)
 PROVISION := python3 tests/toolchain/provision.py
-PYTEST := .tools/python/bin/python -m pytest -q -n 2
+PYTEST := .tools/python/bin/python -m pytest -q -n 2 --dist loadgroup
 export PROFILE
 export PATH := $(CURDIR)/.tools/python/bin:$(CURDIR)/.tools/cbindgen/bin:$(CURDIR)/node_modules/.bin:$(PATH)
 
@@ -10,7 +10,7 @@ export PATH := $(CURDIR)/.tools/python/bin:$(CURDIR)/.tools/cbindgen/bin:$(CURDI
 
 demo: build
 	$(PROVISION) any-pulumi program
-	.tools/program/bin/python examples/demo.py
+	PYTHONPATH=bindings-python/python .tools/program/bin/python examples/demo.py
 
 test: tools lint quick
 	$(PYTEST) -m "engine or real"

@@ -7,6 +7,7 @@ const sdk = require("./sdk.js");
 
 /** The language host takes this exit code to mean that the error has been shown already. */
 const ALREADY_REPORTED = 32;
+const GRPC_UNAVAILABLE = 14;
 /** Shared by all copies of this package, since the engine takes only one guard. */
 const SLOT = Symbol.for("replaceguard.deployment");
 
@@ -61,6 +62,22 @@ class Deployment {
       this.#fail(error);
     } finally {
       if (this.#inline) this.#guard.stop();
+    }
+  }
+
+  /**
+   * The error to give the SDK for a failed request. After a block, one that it takes for the end of the run and does not print.
+   * @param {Error} error
+   * @returns {Error}
+   */
+  explain(error) {
+    try {
+      // An inline program that swallowed the error would count as a success, and the engine would go on to delete.
+      if (!this.#inline) this.send({ call: "registration_failed" });
+      return error;
+    } catch {
+      process.exitCode = ALREADY_REPORTED;
+      return Object.assign(new Error(error.message), { code: GRPC_UNAVAILABLE });
     }
   }
 

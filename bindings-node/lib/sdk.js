@@ -80,7 +80,7 @@ function unsupported() {
 }
 
 /**
- * Tells the guard of the three requests that reach none of its callbacks.
+ * Tells the guard of what reaches none of its callbacks.
  * @param {Deployment} guard
  */
 function intercept(guard) {
@@ -99,9 +99,10 @@ function intercept(guard) {
       };
     };
     wrap("signalAndWaitForShutdown", (_, forward) => guard.end(forward));
+    wrap("registerResource", (_, forward) => forward().catch((error) => Promise.reject(guard.explain(error))));
     wrap("readResource", async (request, forward) => {
       const { type, name, parent, provider, id } = request.toObject();
-      await guard.sendAsync({ call: "reading", type, name, parent, provider, id });
+      await guard.sendAsync({ call: "reading", type, name, parent, provider, id }).catch((error) => Promise.reject(guard.explain(error)));
       return forward();
     });
     wrap("registerStackTransform", async (_, forward) => {

@@ -197,10 +197,10 @@ export interface ProviderDiff {
 
 /** A config key that changed. */
 export interface KeyChange {
-  /** What this change of it amounts to. */
-  class: KeyClass;
   /** The key. */
   key: string;
+  /** What this change of it amounts to. */
+  kind: KeyClass;
 }
 
 /** What a config key is for. */

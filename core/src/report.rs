@@ -125,10 +125,10 @@ pub enum CauseKind {
     Upgrade,
     /// The object was changed outside the program.
     Drift,
-    /// The cloud chose a value that the program leaves out.
-    CloudFilled,
     /// The cloud reports a value differently from how it was given, on every run.
     PerpetualDiff,
+    /// The cloud chose a value that the program leaves out.
+    CloudFilled,
     /// A value is not known until the real run.
     UnknownValue,
     /// Something that it depends on is replaced.

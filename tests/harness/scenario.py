@@ -61,7 +61,7 @@ class Player:
                     self.compare_with_check(step, outcome, environment)
             except AssertionError as error:
                 raise AssertionError(f"step {number} {step}\n{error}\n{outcome.output[-6000:]}") from None
-            if outcome.report and any(finding["approvals"] for finding in outcome.report["findings"]):
+            if outcome.report and step.get("expect") in ("block", "warning") and not step.get("approve"):
                 self.offered = outcome.report["findings"]
 
     def prepare(self, step):
@@ -113,7 +113,7 @@ class Player:
             assert "replaceguard" not in outcome.output.lower(), "the guard spoke"
         elif expected == "block":
             assert verdict == "block" and "replaceguard blocked" in outcome.output, f"verdict {verdict}"
-            assert "Traceback" not in outcome.output, "a block ended in a traceback"
+            assert not re.search("Traceback|unhandled exception", outcome.output), "a block ended in a traceback"
         elif expected != "error" and outcome.report:
             assert verdict == {"pass": "allow", "warning": "warn"}[expected], f"verdict {verdict}"
         for text in step.get("says", []):

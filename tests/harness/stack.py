@@ -61,6 +61,7 @@ class Stack:
             self.install_plugin("language", runtime, "1.0.0", BUILD / "test-cloud")
         if self.language == "node":
             shutil.copy(ROOT / "tests/programs/node/index.js", self.project)
+            (self.project / "package.json").write_text("{}")
             (self.project / "node_modules").mkdir()
             (self.project / "node_modules/@pulumi").symlink_to(tool("node/node_modules/@pulumi"))
             (self.project / "node_modules/replaceguard").symlink_to(ROOT)

@@ -10,12 +10,12 @@ GUARD_SCENARIOS = [title for title in SCENARIOS if title.startswith(("guard", "i
 
 
 @pytest.mark.parametrize("language", ["python", "node"])
-@pytest.mark.parametrize("title", SCENARIOS)
+@pytest.mark.parametrize("title", SCENARIOS, ids=str)
 def test_scenario(title, language, tmp_path):
     Player(Stack(tmp_path, language), SCENARIOS[title]).play()
 
 
-@pytest.mark.parametrize("title", GUARD_SCENARIOS)
+@pytest.mark.parametrize("title", GUARD_SCENARIOS, ids=str)
 def test_previous_engine(title, tmp_path):
     language = ("python", "node")[GUARD_SCENARIOS.index(title) % 2]
     Player(Stack(tmp_path, language, engine="pulumi-previous"), SCENARIOS[title]).play()

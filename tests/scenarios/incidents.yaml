@@ -70,7 +70,7 @@ a refresh brings in a pool list that the cloud changed:
       expect: block
       finding: "gke: drift"
       says: ['{node_pools|nodePools}: ["default","autoscaled"] -> ["default"]', (checked with the provider]
-      never_says: [logging:]
+      never_says: ["logging:"]
       check: true
     - {paste: {into: gke}}
 

@@ -76,9 +76,10 @@ def addresses(client: Any) -> dict[str, str]:
 
 
 def intercept(client: Any, deployment: Deployment) -> None:
-    """Tells the guard of the three requests that reach none of its callbacks."""
+    """Tells the guard of what reaches none of its callbacks."""
     with _private_parts():
         shut_down, read, add_transform = client.SignalAndWaitForShutdown, client.ReadResource, client.RegisterStackTransform
+        register = client.RegisterResource
 
     def gated_shut_down(request: object) -> object:
         try:
@@ -100,6 +101,20 @@ def intercept(client: Any, deployment: Deployment) -> None:
         deployment.send_or_stop(call="transform_added")
         return response
 
+    class ExplainedRegister:
+        """Stands in for the SDK's callable, whose attributes stay reachable."""
+
+        def __call__(self, request: object) -> object:
+            try:
+                return register(request)
+            except Exception:
+                deployment.send_or_stop(call="registration_failed")
+                raise
+
+        def __getattr__(self, name: str) -> object:
+            return getattr(register, name)
+
+    client.RegisterResource = ExplainedRegister()
     client.SignalAndWaitForShutdown = gated_shut_down
     client.ReadResource = announced_read
     client.RegisterStackTransform = followed_add_transform

@@ -195,10 +195,10 @@ class ProviderDiff(TypedDict):
 class KeyChange(TypedDict):
     """A config key that changed."""
 
-    class: KeyClass
-    """What this change of it amounts to."""
     key: str
     """The key."""
+    kind: KeyClass
+    """What this change of it amounts to."""
 
 KeyClass: TypeAlias = Literal["target", "credential", "selector", "behaviour", "unclassified"]
 

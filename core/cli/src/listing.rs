@@ -45,6 +45,6 @@ pub(crate) fn provider_diff(diff: &ProviderDiff) -> String {
         lines.push(format!("  {}: {} -> {}", target.target, target.old, target.new));
         lines.extend(target.note.iter().map(|note| format!("    {note}")));
     }
-    lines.extend(diff.changes.iter().map(|change| format!("  changed key {}: {}", change.key, word(&change.class))));
+    lines.extend(diff.changes.iter().map(|change| format!("  changed key {}: {}", change.key, word(&change.kind))));
     joined(&lines)
 }

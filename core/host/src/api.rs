@@ -98,7 +98,7 @@ pub fn diff_provider(package: &str, old: Input<'_>, new: Input<'_>, options: &Op
         users: &[],
         surroundings: &machine,
     });
-    if diff.changes.iter().any(|change| change.class == provider::KeyClass::Unclassified) {
+    if diff.changes.iter().any(|change| change.kind == provider::KeyClass::Unclassified) {
         diff.verdict = provider::TargetVerdict::CannotTell;
     }
     Ok(diff)

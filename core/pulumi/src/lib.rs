@@ -79,6 +79,7 @@ enum Message {
         id: String,
     },
     TransformAdded {},
+    RegistrationFailed {},
     ProgramEnded {},
     EngineFinished {},
     ExitedEarly {},
@@ -134,6 +135,7 @@ impl Guard {
                 session.reading(&type_name, &name, &parent, &provider, id)
             }
             Message::TransformAdded {} => session.register_transform(),
+            Message::RegistrationFailed {} => session.registration_failed(),
             Message::ProgramEnded {} => session.program_ended(),
             Message::EngineFinished {} => session.engine_finished(),
             Message::ExitedEarly {} => session.exited_early(),

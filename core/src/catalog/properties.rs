@@ -11,8 +11,7 @@ pub struct Properties {
     free_form: Vec<String>,
     labels: Vec<String>,
     namespaces: Vec<Path>,
-    places: Vec<Path>,
-    places_matter_for: Vec<String>,
+    places: std::collections::BTreeMap<String, Vec<Path>>,
     secret_words: Vec<String>,
     secret_names: Vec<String>,
     deletion_protection: Vec<Path>,
@@ -40,8 +39,8 @@ impl Properties {
 
     /// The properties within which a name of this type is unique.
     pub fn scopes(&self, type_name: &str) -> impl Iterator<Item = &Path> {
-        let places_matter = self.places_matter_for.iter().any(|prefix| type_name.starts_with(prefix));
-        self.namespaces.iter().chain(self.places.iter().filter(move |_| places_matter))
+        let places = self.places.iter().find(|(prefix, _)| type_name.starts_with(*prefix));
+        self.namespaces.iter().chain(places.into_iter().flat_map(|(_, places)| places))
     }
 
     /// Whether a property is named like a secret.

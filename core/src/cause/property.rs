@@ -1,7 +1,7 @@
 //! Classifies the properties that force a replacement.
 
 use crate::catalog::Catalog;
-use crate::model::{Language, Path, Resource, Value};
+use crate::model::{Language, Path, Resource, Step, Value};
 use crate::report::CauseKind;
 
 /// One property behind a replacement.
@@ -95,8 +95,15 @@ pub(crate) fn analyse(resource: &Resource<'_>, language: Language, catalog: &Cat
 /// The places below a forcing path where the program changed, and where it differs from the cloud.
 pub(super) fn suspects(resource: &Resource<'_>, path: &Path) -> [Vec<Path>; 2] {
     let new = resource.new_inputs.at(path);
-    [resource.old(), &resource.old_outputs]
-        .map(|old| if old.is_present() { old.at(path).differences(&new, path) } else { Vec::new() })
+    [resource.old(), &resource.old_outputs].map(|old| {
+        let mut paths = if old.is_present() { old.at(path).differences(&new, path) } else { Vec::new() };
+        // A list is written as a whole, so an item is no place for a fix.
+        for path in &mut paths {
+            path.0.truncate(path.0.iter().rposition(|step| matches!(step, Step::Key(_))).map_or(0, |last| last + 1));
+        }
+        paths.dedup();
+        paths
+    })
 }
 
 /// Without the provider to ask, an edit is likelier than a difference from the cloud.

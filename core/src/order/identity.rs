@@ -10,6 +10,8 @@ pub enum Identity {
     Same,
     /// The program gives the new one another fixed name.
     Renamed,
+    /// The name stays, in another region, project or parent. Whether both can exist depends on how unique names are.
+    Relocated,
     /// The new one gets a generated name or id, or lives in another system.
     Fresh,
     /// The name is not known yet.
@@ -55,7 +57,8 @@ pub fn identity(old: &Resource<'_>, new: &Resource<'_>, language: Language, cata
         catalog.properties().scopes(&new.type_name).map(|path| Property { paths: vec![path.clone()], optional: true });
     let owners = spec.owners.keys().map(|link| Property { optional: true, ..link.clone() });
     let mut outcomes = Vec::new();
-    for property in required.into_iter().chain(scopes).chain(owners) {
+    let named = required.len();
+    for (position, property) in required.into_iter().chain(scopes).chain(owners).enumerate() {
         // In Terraform an unknown that refers to nothing is a value that the provider will choose.
         let is_chosen = |path: &Path, value: &Value| {
             language == Language::Terraform
@@ -77,12 +80,13 @@ pub fn identity(old: &Resource<'_>, new: &Resource<'_>, language: Language, cata
                         Identity::Same
                     }
                     was if was.same_as(&value) => Identity::Same,
-                    _ => Identity::Renamed,
+                    _ if position >= named => Identity::Relocated,
+                _ => Identity::Renamed,
                 },
             },
         );
     }
-    [Identity::Fresh, Identity::Renamed, Identity::Pending]
+    [Identity::Fresh, Identity::Renamed, Identity::Pending, Identity::Relocated]
         .into_iter()
         .find(|outcome| outcomes.contains(outcome))
         .unwrap_or(Identity::Same)

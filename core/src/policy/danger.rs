@@ -67,7 +67,9 @@ impl Judge<'_> {
             let resource = &self.plan.resources[member.at];
             let whose = || if position == 0 { "Its".to_owned() } else { format!("For \"{}\", the", resource.name()) };
             if resource.action == Action::Replace && member.fate == Fate::Replaced && !resource.facts().retained {
-                dangers.extend(self.order_danger(resource, &whose(), guarded, approved));
+                // A mere note on each resource of a cascade would bury what matters.
+                let danger = self.order_danger(resource, &whose(), guarded, approved);
+                dangers.extend(danger.filter(|danger| position == 0 || danger.floor > Verdict::Allow));
             }
             let is_lost = guarded && resource.is_destroyed() && !resource.facts().retained;
             if let Some(path) = is_lost.then(|| catalog.properties().deletion_protection(resource)).flatten() {

@@ -2,7 +2,7 @@
 
 use super::Standing;
 
-/// The before-create and before-update hooks. Their names let `check` see what a live guard covers.
+/// The hooks around a create and before an update. Their names let `check` see what a live guard covers.
 const WATCH: [&str; 3] = ["replaceguard", "replaceguard-guarded", "replaceguard-excluded"];
 
 /// The before-delete hooks. When the guard is missing, the engine's error shows the name, so it says what to do.
@@ -12,7 +12,7 @@ const DELETE: [(Standing, &str); 3] = [
     (Standing::Stack, "replaceguard (stack): import replaceguard in the program to delete this"),
 ];
 
-/// The names of all before-create and before-update hooks.
+/// The names of all hooks for creates and updates.
 pub fn watch_hooks() -> impl Iterator<Item = &'static str> {
     WATCH.into_iter()
 }
@@ -22,7 +22,7 @@ pub fn delete_hooks() -> impl Iterator<Item = &'static str> {
     DELETE.into_iter().map(|(_, name)| name)
 }
 
-/// The before-create and before-update hook of a resource.
+/// The hook for creates and updates of a resource.
 pub fn watch_hook(standing: Standing) -> &'static str {
     match standing {
         Standing::Unguarded => WATCH[0],

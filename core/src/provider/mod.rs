@@ -61,7 +61,7 @@ pub struct KeyChange {
     /// The key.
     pub key: String,
     /// What this change of it amounts to.
-    pub class: KeyClass,
+    pub kind: KeyClass,
 }
 
 /// A part of the target that is not plainly the same.
@@ -147,7 +147,7 @@ pub fn diff(configs: &Configs<'_>) -> ProviderDiff {
     let verdict = targets.iter().map(|change| change.verdict).max().unwrap_or_default();
     let changes = changed
         .iter()
-        .map(|key| KeyChange { key: key.clone(), class: classify(key, configs.spec, moved_keys.contains(&key)) });
+        .map(|key| KeyChange { key: key.clone(), kind: classify(key, configs.spec, moved_keys.contains(&key)) });
     ProviderDiff {
         verdict,
         changes: changes.collect(),

@@ -73,6 +73,13 @@ def package_reference(spec):
     return bridged and pulumi.runtime.settings.register_package("terraform-provider", bridged["base"], "", package(spec), bridged["version"], bridged["parameter"])
 
 
+class Custom(pulumi.CustomResource):
+    """Like a provider SDK's class, so that the SDK finds the source position."""
+
+    def __init__(self, *arguments, **named):
+        super().__init__(*arguments, **named)
+
+
 def construct(name, spec):
     props = value(spec.get("props", {}))
     for path, snippet in spec.get("pasted_props", {}).items():
@@ -84,7 +91,7 @@ def construct(name, spec):
         return pulumi.ProviderResource(package(spec), name, props, options(spec), package_ref=package_reference(spec))
     if spec.get("kind"):
         return pulumi.ComponentResource(spec["type"], name, props, options(spec), remote=spec["kind"] == "remote")
-    return pulumi.CustomResource(spec["type"], name, dict.fromkeys(OUTPUTS) | props, options(spec), package_ref=package_reference(spec))
+    return Custom(spec["type"], name, dict.fromkeys(OUTPUTS) | props, options(spec), package_ref=package_reference(spec))
 
 
 def resource(key):

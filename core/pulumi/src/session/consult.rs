@@ -69,11 +69,7 @@ impl Session {
             history.complete && !stored.state.provider.is_empty() && step.route != Some(Route::Provider);
         if let Some(plugin) = provider.filter(|_| is_worth_asking).and_then(|provider| self.plugin(&provider)) {
             let mut question = self.question(stored, Some(registration));
-            let refreshes = self
-                .process()
-                .and_then(|process| process.refreshes())
-                .unwrap_or_else(|| self.project().always_refreshes());
-            if refreshes || stored.state.refresh_before_update {
+            if self.refreshes() || stored.state.refresh_before_update {
                 if plugin.refresh(&mut question) == Some(false) {
                     return Step { action: Action::Create, ..step };
                 }

@@ -183,7 +183,9 @@ impl Session {
         let history = self.history()?;
         let registered: Vec<&Stored> =
             history.providers().filter(|old| !old.state.delete && self.is_settled(&old.state.urn)).collect();
-        if registered.is_empty() {
+        // Nobody but the guard registers the anchor, so if the engine knows it already, there was a refresh.
+        let is_refreshed = || self.refreshes() || history.entries.iter().any(|old| old.state.refresh_before_update) || self.old_anchor(history).is_some_and(|anchor| self.is_settled(&anchor.state.urn));
+        if registered.is_empty() || is_refreshed() {
             return Ok(());
         }
         let started = self.process().map(|process| process.started as i64 - CLOCK_SLACK_SECONDS);

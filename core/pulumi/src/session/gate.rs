@@ -1,6 +1,6 @@
 //! The end of the program, before and after the engine deletes what the program no longer declares.
 
-use replaceguard_core::Result;
+use replaceguard_core::{ErrorCode, Result};
 use replaceguard_core::model::{Action, Role, Route};
 use replaceguard_core::settings::Mode;
 
@@ -31,6 +31,11 @@ impl Session {
         };
         self.run.lock().steps.insert(urn.clone(), Step { observed: true, ..step });
         if self.is_preview() || self.operation() != Operation::Update { Ok(()) } else { self.enforce(&urn).map(drop) }
+    }
+
+    /// Returns the block behind a failed registration, if there is one, so that the program can end without a traceback.
+    pub(crate) fn registration_failed(&self) -> Result<()> {
+        self.run.lock().failure.clone().filter(|failure| failure.code == ErrorCode::Blocked).map_or(Ok(()), Err)
     }
 
     /// An error here means that the binding must fail the program without telling the engine that it has ended.
@@ -96,6 +101,7 @@ impl Session {
         };
         let action = match self.monitor.settled_id(urn) {
             None => Action::Delete,
+            Some(_) if (self.refreshes() || stored.state.refresh_before_update) && !self.calls.read().named.contains_key(urn) => Action::Delete,
             // The engine has it, and the guard never saw it: it was registered before the guard started, or read elsewhere.
             Some(_)
                 if self.calls.read().named.contains_key(urn)

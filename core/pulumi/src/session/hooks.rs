@@ -26,15 +26,25 @@ impl Session {
             _ if self.policy.mode == Mode::Off => Ok(()),
             _ if hooks::delete_hooks().any(|delete| delete == name) => self.before_delete(name, &request),
             None => Err(internal("the engine ran a hook for a resource that it never showed the guard")),
-            Some(registration)
-                if request.old_inputs.is_some() || !request.id.is_empty() && request.old_options.is_some() =>
+            Some(registration) if self.is_after_create(&registration, &request) => {
+                self.run.lock().settled.insert(request.urn);
+                Ok(())
+            }
+            Some(registration) if request.old_options.is_some() =>
             {
                 self.before_update(&registration)
             }
+            Some(registration) if self.is_imported_over(&registration) => Ok(()),
             Some(registration) => self.before_create(&registration, &request),
         };
         let error = outcome.inspect_err(|error| self.fail(error)).err().map(|error| error.message);
         Ok(HookResponse { error: error.unwrap_or_default() }.encode_to_vec().into())
+    }
+
+    /// One name serves before and after a create. Only the second has outputs, unless there are none.
+    fn is_after_create(&self, registration: &Registration, request: &HookRequest) -> bool {
+        let has_begun = || self.run.lock().steps.get(registration.key()).is_some_and(|step| step.observed && !step.provider.is_empty());
+        request.old_options.is_none() && (request.new_outputs.is_some() || has_begun())
     }
 
     fn before_update(&self, registration: &Registration) -> Result<()> {
@@ -42,11 +52,15 @@ impl Session {
             let message = "this move needs an earlier run with the guard. Put the provider's config back, deploy once, then move.";
             return Err(Error::new(ErrorCode::Misuse, message));
         }
-        self.run
-            .lock()
-            .steps
-            .insert(registration.key().into(), Step { action: Action::Update, observed: true, ..Step::default() });
+        // An import replaces the resource, and can then update it as well.
+        if !self.is_imported_over(registration) {
+            self.run.lock().steps.insert(registration.key().into(), Step { action: Action::Update, observed: true, ..Step::default() });
+        }
         Ok(())
+    }
+
+    fn is_imported_over(&self, registration: &Registration) -> bool {
+        self.run.lock().steps.get(registration.key()).is_some_and(|step| matches!(step.route, Some(Route::Import(_))))
     }
 
     /// A create of something that exists is a replacement, and nothing has been destroyed yet.

@@ -62,6 +62,10 @@ impl Session {
             !finding.cause.changes.is_empty() && finding.cause.kind == replaceguard_core::report::CauseKind::Edit
         });
         let is_refused = finding.as_ref().is_some_and(|finding| finding.approved) && is_blocked && is_certain;
+        if is_refused {
+            // A preview goes on, and has to show the order that is refused.
+            self.order_as_approved(registration, stored, history);
+        }
         if is_refused || (is_blocked && is_risky && deletes_first && (is_certain || (ignores_order && is_suspect))) {
             return self.enforce(registration.key()).map(drop);
         }
@@ -186,7 +190,8 @@ impl Session {
         let mut recorded = Vec::new();
         for stored in self.downstream(root, history) {
             let urn = stored.state.urn.to_string();
-            if self.run.lock().claimed.contains_key(&urn) || self.run.lock().is_replaced(&urn) {
+            let is_past = self.run.lock().registration_of_old(&urn).is_some_and(|registration| registration.prepared);
+            if is_past || self.run.lock().is_replaced(&urn) {
                 replaced.extend(self.run.lock().is_replaced(&urn).then_some(urn));
             } else if let Some(step) = self.foreseen_step(stored, &replaced, deletes_first, history) {
                 self.run
@@ -279,7 +284,7 @@ impl Session {
         if !from_inputs.is_empty() {
             return new.is_present() && from_inputs.iter().all(|key| !new.field(key).same_as(&old.field(key)));
         }
-        let keeps_name = identity(&successor, &successor, self.language, &self.policy.catalog) == Identity::Same;
+        let keeps_name = matches!(identity(&successor, &successor, self.language, &self.policy.catalog), Identity::Same | Identity::Relocated);
         !keeps_name && source.resource.handles().into_iter().any(|handle| holds(&Value::String(handle)))
     }
 }

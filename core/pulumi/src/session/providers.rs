@@ -5,7 +5,7 @@ use std::time::Duration;
 use replaceguard_core::catalog::ProviderSpec;
 use replaceguard_core::model::{Order, Path, Resource, Step, Urn, Value};
 use replaceguard_core::policy::moves_with;
-use replaceguard_core::provider::{Configs, Memory, ProviderDiff, TargetChange, TargetVerdict, diff};
+use replaceguard_core::provider::{Configs, KeyClass, Memory, ProviderDiff, TargetChange, TargetVerdict, diff};
 use replaceguard_core::render::plain;
 use replaceguard_core::report::Consent;
 use replaceguard_core::{Error, ErrorCode, Result};
@@ -280,7 +280,7 @@ impl Session {
                 self.checkpoint()?.providers().any(|old| old.package() == package && !old.is_default_provider()),
             )
         };
-        if registration.old_urn.is_none() || (is_default && !has_explicit()? && self.run.lock().retargets.is_empty()) {
+        if registration.old_urn.is_none() || (is_default && !has_others()? && self.run.lock().retargets.is_empty()) {
             return Ok(stand_in);
         }
         let history = self.history()?;
@@ -326,7 +326,11 @@ impl Session {
         }
         drop(run);
         let (config, target) = explicit.unwrap_or_else(|| (self.default_config(old.package()), None));
-        let diff = self.compare(old, &Successor { config: &config, target: target.as_ref(), wrapped }, history)?;
+        let mut diff = self.compare(old, &Successor { config: &config, target: target.as_ref(), wrapped }, history)?;
+        // An earlier run replaced this provider and stopped. The engine has forgotten why, and would just re-point the rest.
+        if old.state.delete && diff.changes.iter().any(|change| change.kind == KeyClass::Unclassified) {
+            diff.verdict = diff.verdict.max(TargetVerdict::CannotTell);
+        }
         if diff.verdict <= TargetVerdict::Unknown {
             self.run.lock().equivalent.insert(pair);
             return Ok(());

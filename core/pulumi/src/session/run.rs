@@ -31,6 +31,8 @@ pub(super) struct Registration {
     pub(super) standing: Standing,
     /// It has the guard's hooks.
     pub(super) watched: bool,
+    /// The transform is done with it.
+    pub(super) prepared: bool,
     /// The order that the engine is told.
     pub(super) order: Option<Order>,
     /// Why the guard chose that order, if it is more than the pin.

@@ -46,7 +46,7 @@ impl Session {
             let delete = hooks::delete_hook(registration.standing)
                 .filter(|_| guard_deletes && self.policy.mode == Mode::Enforce);
             added.hooks = Some(Hooks {
-                before_create: watch.clone(),
+                before_create: watch.clone(), after_create: watch.clone(),
                 before_update: watch,
                 before_delete: delete.into_iter().map(Into::into).collect(),
             });
@@ -56,7 +56,7 @@ impl Session {
         if registration.moving {
             added.replace_with.extend(self.replace_anchor()?);
         }
-        self.run.lock().record(registration);
+        self.run.lock().record(Registration { prepared: true, ..registration });
         let options = patch(&request.options, &[DELETE_BEFORE_REPLACE_TAG], &added)
             .ok_or_else(|| internal("the engine sent malformed options"))?;
         Ok(TransformResponse { properties, options: Some(options) }.encode_to_vec().into())

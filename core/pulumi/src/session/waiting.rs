@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use replaceguard_core::model::{Action, Route};
+
 use super::Session;
 
 const POLL: Duration = Duration::from_millis(100);
@@ -33,10 +35,19 @@ impl Session {
 
     /// Whether the engine has finished the step of a resource.
     pub(super) fn is_settled(&self, urn: &str) -> bool {
-        let is_known = self.run.lock().settled.contains(urn);
-        let is_settled = is_known || self.monitor.settled_id(urn).is_some();
-        self.run.lock().settled.extend(is_settled.then(|| urn.into()));
-        is_settled
+        let run = self.run.lock();
+        let is_known = run.settled.contains(urn);
+        // After a refresh the engine knows every resource from the start, so for a create only its hook tells.
+        if run.step(urn).is_some_and(|step| matches!(step.action, Action::Create | Action::Replace) && step.route.as_ref().is_none_or(|route| !matches!(route, Route::Import(_)))) {
+            return is_known;
+        }
+        drop(run);
+        is_known || self.monitor.settled_id(urn).is_some()
+    }
+
+    /// Whether the run began with a refresh, after which the engine claims to have registered everything.
+    pub(super) fn refreshes(&self) -> bool {
+        self.process().and_then(|process| process.refreshes()).unwrap_or_else(|| self.project().always_refreshes())
     }
 
     fn is_busy(&self) -> bool {

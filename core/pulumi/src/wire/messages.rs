@@ -114,6 +114,8 @@ pub(crate) struct Options {
 pub(crate) struct Hooks {
     #[prost(string, repeated, tag = "1")]
     pub(crate) before_create: Vec<String>,
+    #[prost(string, repeated, tag = "2")]
+    pub(crate) after_create: Vec<String>,
     #[prost(string, repeated, tag = "3")]
     pub(crate) before_update: Vec<String>,
     #[prost(string, repeated, tag = "5")]
@@ -154,6 +156,8 @@ pub(crate) struct HookRequest {
     pub(crate) new_inputs: Bytes,
     #[prost(bytes = "bytes", optional, tag = "6")]
     pub(crate) old_inputs: Option<Bytes>,
+    #[prost(bytes = "bytes", optional, tag = "7")]
+    pub(crate) new_outputs: Option<Bytes>,
     #[prost(message, optional, tag = "9")]
     pub(crate) old_options: Option<OldOptions>,
     #[prost(message, optional, tag = "10")]
