@@ -50,7 +50,7 @@ bench: tools
 	PROFILE=release PYTHONPATH=tests python -m benches $(ONLY)
 
 fuzz:
-	fuzz/run $(or $(SECONDS_EACH),60)
+	fuzz/run $(or $(FUZZ_SECONDS),300)
 
 # The packages are used from the source tree, so each gets a copy of its native module.
 build:

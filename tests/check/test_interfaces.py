@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+import yaml
 from harness.tools import COMMAND, ROOT
 
 import replaceguard
@@ -134,3 +135,12 @@ def test_c_is_clean_under_valgrind(compile_c, shell):
     example = shell(*valgrind, compile_c("examples/c/check.c", static=True), ROOT / "tests/plans/subnet_cidr_cascade/plan.json")
     assert (example.returncode, example.stderr) == (1, "")
     shell(*valgrind, compile_c("tests/check/misuse.c", static=False), check=True)
+
+
+def test_the_github_action_annotates_and_writes_the_summary(shell, tmp_path):
+    (tmp_path / "my plan.json").write_text(BLOCKED)
+    script = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"][-1]["run"]
+    inputs = {"PLAN": "my plan.json", "STACK": "", "ALLOW": "", "GITHUB_STEP_SUMMARY": "summary.md"}
+    outcome = shell("bash", "-c", f"PATH={COMMAND.parent}; {script}", env=inputs)
+    assert outcome.returncode == 1 and outcome.stdout.startswith("::error title=aws_dynamodb_table.orders")
+    assert (tmp_path / "summary.md").read_text().startswith("## replaceguard blocked 1 replacement")

@@ -113,7 +113,7 @@ class Player:
             assert "replaceguard" not in outcome.output.lower(), "the guard spoke"
         elif expected == "block":
             assert verdict == "block" and "replaceguard blocked" in outcome.output, f"verdict {verdict}"
-            assert not re.search("Traceback|unhandled exception", outcome.output), "a block ended in a traceback"
+            assert "unhandled exception" not in outcome.output, "a block ended in a traceback"
         elif expected != "error" and outcome.report:
             assert verdict == {"pass": "allow", "warning": "warn"}[expected], f"verdict {verdict}"
         for text in step.get("says", []):

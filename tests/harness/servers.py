@@ -30,7 +30,7 @@ def background(folder, name, *command):
 
 
 def wait_until(attempt):
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + 60
     while True:
         try:
             return attempt()
@@ -48,7 +48,7 @@ def fetch(url, *, data=None, headers=None, context=None):
 class Cluster:
     def __init__(self, folder, name):
         self.name, self.port, self.folder = name, free_port(), folder / name
-        self.server = f"https://localhost:{self.port}"
+        self.server = f"https://127.0.0.1:{self.port}"
 
     @property
     def authority(self):

@@ -39,7 +39,8 @@ def test_inline_programs_that_run_at_once_are_guarded_each_on_its_own(language, 
     assert deploy("a") == (["succeeded", "succeeded"], ["free", "guarded", "other"])
     (blocked, passed), new = deploy("b")
     assert "(checked with the provider" in blocked and (passed, new) == ("succeeded", ["free"]), blocked
-    assert deploy("b", re.findall(r"REPLACEGUARD_ALLOW=([\w-]+)", blocked)[0]) == (["succeeded", "succeeded"], ["guarded"])
+    results, new = deploy("b", re.findall(r"REPLACEGUARD_ALLOW=([\w-]+)", blocked)[0])
+    assert (results, new) == (["succeeded", "succeeded"], ["guarded"]), results[0]
 
 
 @pytest.mark.parametrize("language", LANGUAGES)

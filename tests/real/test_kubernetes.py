@@ -95,7 +95,7 @@ def test_a_harmless_change_to_the_cluster_entry_replaces_nothing(story):
 
     bundle = story.stack.folder / "bundle.crt"
     bundle.write_bytes(story.b.authority + story.a.authority)
-    respelled = {"server": story.a.server.replace("localhost", "LOCALHOST") + "/", "certificate-authority": str(bundle), "tls-server-name": "localhost"}
+    respelled = {"server": story.a.server.replace("https", "HTTPS") + "/", "certificate-authority": str(bundle), "tls-server-name": "kubernetes"}
     path = story.stack.folder / "kubeconfig"
     path.write_text(json.dumps(kubeconfig({"main": respelled})))
     compressed = edit(entry(**{"disable-compression": True}))

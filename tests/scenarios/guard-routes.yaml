@@ -78,7 +78,7 @@ a child follows the alias of its component:
     db: {name: group-db, type: "aws:rds/instance:Instance", props: {zone: a}, options: {parent: group}}
   steps:
     - {}
-    - {set: {group.name: team, group.options.aliases: [group], db.name: team-db, db.props.zone: b}, expect: block, finding: "team-db: edit"}
+    - {set: {group.name: team, group.options.aliases: [group], db.name: team-db, db.props.zone: b}, run: up, expect: block, finding: "team-db: edit"}
     - {set: {db.props.zone: a}}
 
 a removal is blocked:

@@ -10,7 +10,7 @@ use super::danger::Danger;
 use super::disguise::Disguise;
 use super::{Policy, Standing};
 use crate::cause::{Speaker, forcing_paths};
-use crate::model::{Action, Language, Path, Plan, Resource, Route, Secrets};
+use crate::model::{Action, Language, Order, Path, Plan, Resource, Route, Secrets};
 use crate::report::{Approval, CauseKind, Consent, Consequence, Fate, Finding, Verdict};
 
 /// A plan under a policy. What is costly is only worked out once a finding needs it.
@@ -60,11 +60,11 @@ impl Judge<'_> {
         let protected: Vec<bool> = tree.members.iter().map(|member| self.is_protected(tree, member)).collect();
         let mut guarded = protected.contains(&true);
         let mut leftover_danger = None;
-        if root.action == Action::DeleteLeftover {
+        if root.action == Action::DeleteLeftover && fate == Fate::Deleted {
             leftover_danger = self.leftover_danger(root, self.standing(root).is_guarded());
             guarded = leftover_danger.is_some();
         }
-        if !guarded && self.dangers(tree, false, false).iter().all(|danger| danger.floor == Verdict::Allow) {
+        if !guarded && !self.needed_approval_to_reorder(root) && self.dangers(tree, false, false).iter().all(|danger| danger.floor == Verdict::Allow) {
             return None;
         }
         let (cause, fixes) = self.explain(tree);
@@ -122,8 +122,15 @@ impl Judge<'_> {
         })
     }
 
+    /// Once a live guard has put the delete first, the danger is gone. The approval that allowed it still has to show.
+    fn needed_approval_to_reorder(&self, root: &Resource<'_>) -> bool {
+        let facts = root.facts();
+        let is_reordered = facts.reorderable && facts.order == Some(Order::DeleteFirst) && facts.wanted_order != facts.order;
+        is_reordered && !self.policy.approvals.is_empty() && self.loss(root).is_some()
+    }
+
     /// While a live guard pins a replacement create-first, the order to report is the one that approval would give.
-    fn shown_order(&self, root: &Resource<'_>, approved: bool) -> Option<crate::model::Order> {
+    fn shown_order(&self, root: &Resource<'_>, approved: bool) -> Option<Order> {
         let facts = root.facts();
         let chosen =
             || crate::order::choose(root, true, self.plan.language, &self.policy.catalog).map(|(order, _)| order);

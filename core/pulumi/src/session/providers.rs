@@ -275,11 +275,7 @@ impl Session {
         let package = registration.type_name.split(':').next().unwrap_or_default().to_owned();
         let is_default = registration.options.provider.is_empty();
         let stand_in = if is_default { self.default_provider(&package, &registration.options.version)? } else { None };
-        let has_explicit = || {
-            Ok::<_, Error>(
-                self.checkpoint()?.providers().any(|old| old.package() == package && !old.is_default_provider()),
-            )
-        };
+        let has_others = || Ok::<_, Error>(self.known()?.providers().any(|old| old.package() == package && (!old.is_default_provider() || old.state.delete)));
         if registration.old_urn.is_none() || (is_default && !has_others()? && self.run.lock().retargets.is_empty()) {
             return Ok(stand_in);
         }

@@ -203,7 +203,14 @@ impl Session {
         };
         // The outputs alone can mislead, and a preview has to choose as the real run will.
         if may_be_renamed {
-            resource = view(self.history()?);
+            let history = self.history()?;
+            resource = view(history);
+            // Nobody notices a gap in something that is built to be replaced and that nothing uses.
+            let is_used = || history.entries.iter().any(|other| other.resource.facts().dependencies.iter().any(|dependency| dependency.address == registration.key()));
+            let is_renamed = identity(&resource, &resource, self.language, catalog) == Identity::Renamed;
+            if is_renamed && catalog.type_spec(&registration.type_name).is_disposable(&resource) && !is_used() {
+                return Ok(None);
+            }
         }
         Ok(match self.policy.mode {
             Mode::Warn => choose(&resource, true, self.language, catalog)
