@@ -9,7 +9,11 @@ from . import check, live
 
 for name in sys.argv[1:] or ["peers", "shapes", "interfaces", "live"]:
     table, _, sizes = name.partition(":")
-    tables: dict[str, Callable[[Path], None]] = {"peers": check.against_peers, "shapes": check.shapes, "interfaces": check.interfaces}
+    tables: dict[str, Callable[[Path], None]] = {
+        "peers": check.against_peers,
+        "shapes": check.shapes,
+        "interfaces": check.interfaces,
+    }
     with tempfile.TemporaryDirectory() as folder:
         if table == "live":
             live.previews(Path(folder), [int(size) for size in sizes.split(",") if size] or list(live.ROUNDS))

@@ -14,7 +14,10 @@ ROUNDS = {10: 15, 1_000: 7, 5_000: 3}
 
 def program(size: int, guarded: bool, zone: str = "a") -> dict[str, Any]:
     props = {"zone": "a", "tags": {"team": "shop"}, "settings": {"size": 10, "tier": "standard"}}
-    resources = {f"db{number}x": {"type": "aws:rds/instance:Instance", "props": props, "guard": guarded} for number in range(size)}
+    resources = {
+        f"db{number}x": {"type": "aws:rds/instance:Instance", "props": props, "guard": guarded}
+        for number in range(size)
+    }
     resources["db0x"]["props"] = props | {"zone": zone}
     return {"imports": guarded, "resources": resources}
 
@@ -40,4 +43,11 @@ def previews(folder: Path, sizes: list[int]) -> None:
             guarded.set_program(program(size, True, "b"))
             bare.set_program(program(size, True))
             others = timed(guarded, "preview", blocked=True), timed(bare, "preview")
-            row(language, size, f"{without:.2f}", f"{with_guard:.2f}", f"{with_guard / without - 1:+.1%}", *(f"{seconds:.2f}" for seconds in others))
+            row(
+                language,
+                size,
+                f"{without:.2f}",
+                f"{with_guard:.2f}",
+                f"{with_guard / without - 1:+.1%}",
+                *(f"{seconds:.2f}" for seconds in others),
+            )

@@ -23,7 +23,15 @@ def measure(command: Sequence[str | Path], runs: int, env: dict[str, str] | None
     for _ in range(runs):
         with tempfile.NamedTemporaryFile("r") as usage:
             # A child's own peak would include this process's, from before it was replaced.
-            timed = ["timeout", str(TIME_LIMIT), "/usr/bin/time", "--quiet", "--format=%M", f"--output={usage.name}", *command]
+            timed = [
+                "timeout",
+                str(TIME_LIMIT),
+                "/usr/bin/time",
+                "--quiet",
+                "--format=%M",
+                f"--output={usage.name}",
+                *command,
+            ]
             start = time.perf_counter()
             code = subprocess.run(timed, stdout=subprocess.DEVNULL, env=env).returncode
             times.append(time.perf_counter() - start)

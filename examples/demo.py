@@ -8,20 +8,27 @@ from pathlib import Path
 
 import pulumi
 from pulumi import automation
-
 from replaceguard import assert_no_replace
 
 ROOT = Path(__file__).parent.parent.resolve()
 CLUSTER = "azure:containerservice/kubernetesCluster:KubernetesCluster"
 # As Azure once did: it picks a disk size, the provider takes that for a change, and a create overwrites.
-QUIRKS = {CLUSTER: {"force_new": ["agentPoolProfile.osDiskSizeGb"], "fills": {"agentPoolProfile.osDiskSizeGb": 30}, "overwrites": True}}
+QUIRKS = {
+    CLUSTER: {
+        "force_new": ["agentPoolProfile.osDiskSizeGb"],
+        "fills": {"agentPoolProfile.osDiskSizeGb": 30},
+        "overwrites": True,
+    }
+}
 
 
 def set_up(folder: Path) -> None:
     plugin = folder / "home/plugins/resource-azure-v1.0.0/pulumi-resource-azure"
     for needed in (plugin.parent, folder / "objects"):
         needed.mkdir(parents=True)
-    plugin.symlink_to(ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / os.environ.get("PROFILE", "debug") / "test-cloud")
+    plugin.symlink_to(
+        ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / os.environ.get("PROFILE", "debug") / "test-cloud"
+    )
     (folder / "quirks.json").write_text(json.dumps(QUIRKS))
     os.environ.update(
         PATH=f"{ROOT / '.tools/any-pulumi'}{os.pathsep}{os.environ['PATH']}",

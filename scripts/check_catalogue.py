@@ -43,7 +43,10 @@ def source_of(package: str, token: str) -> str | None:
 
 
 def properties(source: str) -> set[str]:
-    return {camel or plain for camel, plain in re.findall(r'@pulumi\.getter(?:\(name="(\w+)"\))?\s+(?:@.*\s+)*def (\w+)', source)}
+    return {
+        camel or plain
+        for camel, plain in re.findall(r'@pulumi\.getter(?:\(name="(\w+)"\))?\s+(?:@.*\s+)*def (\w+)', source)
+    }
 
 
 def type_faults(token: str, spec: dict[str, Any]) -> Iterator[str]:
@@ -54,7 +57,12 @@ def type_faults(token: str, spec: dict[str, Any]) -> Iterator[str]:
     if source is None:
         yield f"{token} is not in the SDK"
         return
-    named = [*spec.get("identity", []), *spec.get("owners", {}), *spec.get("loses_when", {}), *filter(None, [spec.get("overwrites_when")])]
+    named = [
+        *spec.get("identity", []),
+        *spec.get("owners", {}),
+        *spec.get("loses_when", {}),
+        *filter(None, [spec.get("overwrites_when")]),
+    ]
     for spelled in named:
         if not {name.split(".")[0] for name in spelled.rstrip("?").split("|")} & properties(source):
             yield f"{token} has no property {spelled}"
@@ -69,7 +77,11 @@ def provider_faults(package: str, spec: dict[str, Any]) -> Iterator[str]:
 
 
 def main() -> int:
-    types = [entry for file in sorted((DATA / "types").iterdir()) for entry in tomllib.loads(file.read_text())["types"].items()]
+    types = [
+        entry
+        for file in sorted((DATA / "types").iterdir())
+        for entry in tomllib.loads(file.read_text())["types"].items()
+    ]
     providers = tomllib.loads((DATA / "providers.toml").read_text())["providers"].items()
     faults = [fault for entry in types for fault in type_faults(*entry)]
     faults += [fault for entry in providers for fault in provider_faults(*entry)]

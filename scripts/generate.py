@@ -37,7 +37,10 @@ def python_types(definitions: Schema) -> str:
     parts.append("from typing import Literal, TypeAlias, TypedDict\n")
     for name, schema in definitions.items():
         if "properties" in schema:
-            fields = [f'    {key}: {type_of(field, names)}\n    """{field["description"]}"""' for key, field in schema["properties"].items()]
+            fields = [
+                f'    {key}: {type_of(field, names)}\n    """{field["description"]}"""'
+                for key, field in schema["properties"].items()
+            ]
             parts.append(f'class {name}(TypedDict):\n    """{schema["description"]}"""\n\n' + "\n".join(fields) + "\n")
         else:
             parts.append(f"{name}: TypeAlias = Literal[{type_of(schema, names).replace(' |', ',')}]\n")
@@ -49,7 +52,10 @@ def typescript_types(definitions: Schema) -> str:
     parts = [f"// The shapes of the answers. {NOTICE}\n"]
     for name, schema in definitions.items():
         if "properties" in schema:
-            fields = [f"  /** {field['description']} */\n  {key}: {type_of(field, names)};" for key, field in schema["properties"].items()]
+            fields = [
+                f"  /** {field['description']} */\n  {key}: {type_of(field, names)};"
+                for key, field in schema["properties"].items()
+            ]
             body = f"interface {name} {{\n" + "\n".join(fields) + "\n}"
         else:
             body = f"type {name} = {type_of(schema, names)};"
@@ -79,14 +85,24 @@ def type_row(token: str, spec: Schema) -> list[str]:
         *(f"dies with `{owner}`" for owner in spec.get("owners", {}).values()),
     ]
     identity = code(spec.get("identity", [])) or ("assigned" if "identity" in spec else "")
-    return [code([token, *spec.get("terraform", [])]), spec.get("loses", "") + condition, identity, "; ".join(filter(None, traits))]
+    return [
+        code([token, *spec.get("terraform", [])]),
+        spec.get("loses", "") + condition,
+        identity,
+        "; ".join(filter(None, traits)),
+    ]
 
 
 def catalogue_page() -> str:
-    parts = [f"# Catalogue\n\n{NOTICE} The entries are model-labelled. [The policy file](policy-file.md) explains the fields.\n"]
+    parts = [
+        f"# Catalogue\n\n{NOTICE} The entries are model-labelled. [The policy file](policy-file.md) explains the fields.\n"
+    ]
     providers = []
     for package, spec in data("providers.toml")["providers"].items():
-        targets = [f"{name}: {code(target['keys'] + ['$' + variable for variable in target.get('env', [])])}" for name, target in spec["targets"].items()]
+        targets = [
+            f"{name}: {code(target['keys'] + ['$' + variable for variable in target.get('env', [])])}"
+            for name, target in spec["targets"].items()
+        ]
         providers.append([package, "<br>".join(targets), code(spec.get("selectors", [])), code(spec["credentials"])])
     parts.append("## Providers\n\n" + table(["Provider", "Target", "Selectors", "Credentials"], providers))
     for file in sorted((ROOT / "core/data/types").iterdir()):
@@ -111,14 +127,20 @@ def generated_files() -> dict[str, str]:
     return files | {
         "bindings-python/python/replaceguard/types.py": python_types(definitions),
         "bindings-node/lib/types.d.ts": typescript_types(definitions),
-        "include/replaceguard.h": output_of("cbindgen", "--quiet", "--config=core/capi/cbindgen.toml", "core/capi/src/lib.rs"),
+        "include/replaceguard.h": output_of(
+            "cbindgen", "--quiet", "--config=core/capi/cbindgen.toml", "core/capi/src/lib.rs"
+        ),
         "docs/catalogue.md": catalogue_page(),
         "docs/causes.md": causes_page(),
     }
 
 
 def main() -> int:
-    stale = {name: text for name, text in generated_files().items() if not (ROOT / name).exists() or (ROOT / name).read_text() != text}
+    stale = {
+        name: text
+        for name, text in generated_files().items()
+        if not (ROOT / name).exists() or (ROOT / name).read_text() != text
+    }
     if "--check" in sys.argv:
         print("".join(f"{name} is stale: run `make generate`.\n" for name in stale), end="")
         return 1 if stale else 0

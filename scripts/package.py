@@ -16,7 +16,16 @@ ROOT = Path(__file__).parent.parent.resolve()
 DIST = ROOT / "dist"
 PLATFORMS = ("linux-x64", "linux-arm64", "darwin-arm64", "win32-x64")
 MANIFEST = json.loads((ROOT / "package.json").read_text())
-NATIVE_FILES = ("replaceguard", "replaceguard.exe", "libreplaceguard.a", "libreplaceguard.so", "libreplaceguard.dylib", "replaceguard.dll", "replaceguard.dll.lib", "replaceguard.lib")
+NATIVE_FILES = (
+    "replaceguard",
+    "replaceguard.exe",
+    "libreplaceguard.a",
+    "libreplaceguard.so",
+    "libreplaceguard.dylib",
+    "replaceguard.dll",
+    "replaceguard.dll.lib",
+    "replaceguard.lib",
+)
 
 
 def run(*command: str | Path, cwd: Path = ROOT) -> None:
@@ -42,7 +51,17 @@ def platform(scratch: Path, name: str) -> None:
     gather(scratch / "addon", [ROOT / "bindings-node/replaceguard.node"])
     about = {key: MANIFEST[key] for key in ("version", "description", "license")}
     libc = {"libc": ["glibc"]} if system == "linux" else {}
-    pack(scratch / "addon", {"name": f"replaceguard-{name}", **about, "main": "replaceguard.node", "os": [system], "cpu": [processor], **libc})
+    pack(
+        scratch / "addon",
+        {
+            "name": f"replaceguard-{name}",
+            **about,
+            "main": "replaceguard.node",
+            "os": [system],
+            "cpu": [processor],
+            **libc,
+        },
+    )
 
     run("cargo", "build", "--release", "--locked", "-p", "replaceguard", "-p", "replaceguard-capi")
     built = [ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "release" / file for file in NATIVE_FILES]

@@ -11,9 +11,13 @@ def replaced(kind: str, path: str) -> Iterator[tuple[str, str]]:
     with open(path) as file:
         if kind == "terraform":
             changes = json.load(file)["resource_changes"]
-            yield from ((one["address"], one["type"]) for one in changes if {"create", "delete"} <= {*one["change"]["actions"]})
+            yield from (
+                (one["address"], one["type"]) for one in changes if {"create", "delete"} <= {*one["change"]["actions"]}
+            )
         elif kind == "digest":
-            yield from ((one["urn"], one["oldState"]["type"]) for one in json.load(file)["steps"] if one["op"] == "replace")
+            yield from (
+                (one["urn"], one["oldState"]["type"]) for one in json.load(file)["steps"] if one["op"] == "replace"
+            )
         else:
             steps = (json.loads(line).get("resourcePreEvent", {}).get("metadata", {}) for line in file)
             yield from ((one["urn"], one["type"]) for one in steps if one.get("op") == "replace")

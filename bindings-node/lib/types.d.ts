@@ -43,7 +43,7 @@ export interface Cause {
 }
 
 /** The kinds of cause. */
-export type CauseKind = "edit" | "respelling" | "upgrade" | "drift" | "cloud-filled" | "perpetual-diff" | "unknown-value" | "cascade" | "provider" | "rename" | "index-shift" | "import" | "request" | "leftover" | "removal" | "unexplained";
+export type CauseKind = "edit" | "respelling" | "upgrade" | "drift" | "perpetual-diff" | "cloud-filled" | "unknown-value" | "cascade" | "provider" | "rename" | "index-shift" | "import" | "request" | "leftover" | "removal" | "unexplained";
 
 /** A property that differs. */
 export interface Change {

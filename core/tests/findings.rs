@@ -14,7 +14,13 @@ fn text(report: &Report) -> String {
 }
 
 fn all_formats(report: &Report) -> [String; 5] {
-    [text(report), serde_json::to_string(report).unwrap(), render::markdown(report), render::sarif(report, "plan.json"), render::github(report)]
+    [
+        text(report),
+        serde_json::to_string(report).unwrap(),
+        render::markdown(report),
+        render::sarif(report, "plan.json"),
+        render::github(report),
+    ]
 }
 
 fn recorded(name: &str) -> Report {
@@ -34,15 +40,23 @@ fn cluster(given: Value, actual: Value, new: Value, touched: bool, version: &str
     let old = json!({ "urn": urn, "custom": true, "id": "prod-aks", "delete": true, "inputs": body(given, "monday"), "outputs": body(actual, "monday"),
                       "provider": provider("5_0_0"), "created": "1", "modified": if touched { "2" } else { "1" } });
     let new = json!({ "urn": urn, "custom": true, "inputs": body(new, "tuesday"), "provider": provider(version), "sourcePosition": "project:///__main__.py#12" });
-    let step = json!({ "op": "replace", "urn": urn, "oldState": old, "newState": new, "replaceReasons": ["agentPool"] });
+    let step =
+        json!({ "op": "replace", "urn": urn, "oldState": old, "newState": new, "replaceReasons": ["agentPool"] });
     check(&json!({ "steps": [step], "changeSummary": { "replace": 1 } }).to_string()).unwrap()
 }
 
 #[test]
 fn recorded_terraform_plans() {
-    let mut names: Vec<String> = std::fs::read_dir("../tests/plans").unwrap().flatten().filter(|entry| entry.path().is_dir()).map(|entry| entry.file_name().into_string().unwrap()).collect();
+    let mut names: Vec<String> = std::fs::read_dir("../tests/plans")
+        .unwrap()
+        .flatten()
+        .filter(|entry| entry.path().is_dir())
+        .map(|entry| entry.file_name().into_string().unwrap())
+        .collect();
     names.sort();
-    insta::assert_snapshot!(names.iter().map(|name| format!("# {name}\n{}\n", text(&recorded(name)))).collect::<String>());
+    insta::assert_snapshot!(
+        names.iter().map(|name| format!("# {name}\n{}\n", text(&recorded(name)))).collect::<String>()
+    );
 }
 
 #[test]
@@ -90,7 +104,9 @@ fn a_large_cascade_is_one_finding_on_one_screen() {
 fn markdown_stays_within_a_github_comment() {
     let report = check(&neutral((0..2_000).map(|at| table(&format!("t{at}x"), "key")).collect::<Vec<_>>())).unwrap();
     let markdown = render::markdown(&report);
-    assert!(markdown.len() <= 65_536 && markdown.contains("did not fit") && markdown.contains("blocked 2000 replacements"));
+    assert!(
+        markdown.len() <= 65_536 && markdown.contains("did not fit") && markdown.contains("blocked 2000 replacements")
+    );
 }
 
 #[test]
@@ -101,12 +117,20 @@ fn a_hostile_name_stays_text() {
     let report = check(&neutral(vec![table(name, name), child])).unwrap();
     let [text, _, markdown, _, github] = all_formats(&report);
     for output in [&text, &markdown, &github] {
-        assert!(!output.contains(['\u{1b}', '\r', '\u{202e}']) && !output.contains("\n::error::x") && !output.contains("<{%") && !output.contains("##["), "{output}");
+        assert!(
+            !output.contains(['\u{1b}', '\r', '\u{202e}'])
+                && !output.contains("\n::error::x")
+                && !output.contains("<{%")
+                && !output.contains("##["),
+            "{output}"
+        );
     }
     assert_eq!(github.lines().count(), 1);
     let prose: String = markdown.split("\n````\n").step_by(2).collect();
     assert!(!prose.contains("<img") && !prose.contains("@all") && !prose.contains("[a]("), "{prose}");
-    assert!(report.findings[0].approvals[0].code.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)));
+    assert!(
+        report.findings[0].approvals[0].code.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+    );
 }
 
 #[test]

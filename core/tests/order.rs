@@ -27,24 +27,35 @@ struct Item {
 
 /// Names are unique before and after, but can stay, be fresh, or pass from one resource to another.
 fn stacks() -> impl Strategy<Value = Vec<Item>> {
-    let choices = (0..5_usize, any::<bool>(), any::<bool>(), any::<bool>(), prop::collection::vec(any::<prop::sample::Index>(), 0..3));
-    (prop::collection::vec(choices, 1..12), Just((0..16).collect::<Vec<usize>>()).prop_shuffle()).prop_map(|(choices, mut free)| {
-        let action = |choice: usize| ["keep", "update", "create", "replace", "delete"][choice];
-        let keeps_name = |at: usize| choices[at].0 < 2 || (choices[at].0 == 3 && choices[at].1);
-        free.retain(|name| *name >= choices.len() || !keeps_name(*name));
-        let item = |(at, (choice, _, overwrites, first, needs)): (usize, &(usize, bool, bool, bool, Vec<prop::sample::Index>))| {
-            let needs = needs.iter().filter(|_| at > 0).map(|index| index.index(at));
-            Item {
-                type_name: if *overwrites { OVERWRITING } else { COLLIDING },
-                action: action(*choice),
-                old: at,
-                new: if keeps_name(at) { at } else { free.pop().unwrap() },
-                planned: if *first { "create-first" } else { "delete-first" },
-                needs: needs.filter(|needed| choices[*needed].0 != 4 || *choice == 4).collect(),
-            }
-        };
-        choices.iter().enumerate().map(item).collect()
-    })
+    let choices = (
+        0..5_usize,
+        any::<bool>(),
+        any::<bool>(),
+        any::<bool>(),
+        prop::collection::vec(any::<prop::sample::Index>(), 0..3),
+    );
+    (prop::collection::vec(choices, 1..12), Just((0..16).collect::<Vec<usize>>()).prop_shuffle()).prop_map(
+        |(choices, mut free)| {
+            let action = |choice: usize| ["keep", "update", "create", "replace", "delete"][choice];
+            let keeps_name = |at: usize| choices[at].0 < 2 || (choices[at].0 == 3 && choices[at].1);
+            free.retain(|name| *name >= choices.len() || !keeps_name(*name));
+            let item = |(at, (choice, _, overwrites, first, needs)): (
+                usize,
+                &(usize, bool, bool, bool, Vec<prop::sample::Index>),
+            )| {
+                let needs = needs.iter().filter(|_| at > 0).map(|index| index.index(at));
+                Item {
+                    type_name: if *overwrites { OVERWRITING } else { COLLIDING },
+                    action: action(*choice),
+                    old: at,
+                    new: if keeps_name(at) { at } else { free.pop().unwrap() },
+                    planned: if *first { "create-first" } else { "delete-first" },
+                    needs: needs.filter(|needed| choices[*needed].0 != 4 || *choice == 4).collect(),
+                }
+            };
+            choices.iter().enumerate().map(item).collect()
+        },
+    )
 }
 
 fn entry((at, item): (usize, &Item)) -> Value {
@@ -111,6 +122,11 @@ fn a_child_that_dies_with_its_owner_is_created_again() {
     ]);
     let sequence = order(&neutral(plan)).unwrap();
     assert!(sequence.replacements.iter().all(|replacement| replacement.order == Order::DeleteFirst));
-    let steps: Vec<_> = sequence.stages.concat().into_iter().map(|operation| (operation.action, operation.resource)).collect();
-    assert_eq!(steps, [(Delete, "pool"), (Delete, "cluster"), (Create, "cluster"), (Create, "pool")].map(|(action, name)| (action, name.to_owned())));
+    let steps: Vec<_> =
+        sequence.stages.concat().into_iter().map(|operation| (operation.action, operation.resource)).collect();
+    assert_eq!(
+        steps,
+        [(Delete, "pool"), (Delete, "cluster"), (Create, "cluster"), (Create, "pool")]
+            .map(|(action, name)| (action, name.to_owned()))
+    );
 }

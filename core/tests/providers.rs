@@ -17,7 +17,15 @@ fn config(json: &Value) -> Config {
 
 fn compare_on(machine: &Machine, memory: &Memory, package: &str, old: &Value, new: &Value) -> ProviderDiff {
     let catalog = Catalog::default();
-    diff(&Configs { spec: catalog.provider(package), old: &config(old), new: &config(new), memory, target: None, users: &[], surroundings: machine })
+    diff(&Configs {
+        spec: catalog.provider(package),
+        old: &config(old),
+        new: &config(new),
+        memory,
+        target: None,
+        users: &[],
+        surroundings: machine,
+    })
 }
 
 fn compare(package: &str, old: &Value, new: &Value) -> ProviderDiff {
@@ -43,30 +51,65 @@ fn examples() {
     let cases: Vec<(&str, Value, Value, TargetVerdict)> = vec![
         ("aws", role("111111111111", "a"), role("111111111111", "b"), Same),
         ("aws", role("111111111111", "a"), role("222222222222", "a"), Different),
-        ("aws", json!({ "assumeRole": { "roleArn": "arn:aws:iam::111111111111:role/a" } }), role("111111111111", "a"), Same),
+        (
+            "aws",
+            json!({ "assumeRole": { "roleArn": "arn:aws:iam::111111111111:role/a" } }),
+            role("111111111111", "a"),
+            Same,
+        ),
         ("aws", role("111111111111", "a"), json!({}), CannotTell),
         ("aws", role("111111111111", "a"), json!({ "assumeRoles": "[{" }), CannotTell),
         ("aws", json!({ "accessKey": "AKIAQAAAAAAAQAAAAAAA" }), role("000000000001", "a"), Same),
-        ("aws", json!({ "accessKey": "AKIAQAAAAAAAQAAAAAAA" }), json!({ "accessKey": "ASIAQAAAAAABAAAAAAAA" }), Different),
+        (
+            "aws",
+            json!({ "accessKey": "AKIAQAAAAAAAQAAAAAAA" }),
+            json!({ "accessKey": "ASIAQAAAAAABAAAAAAAA" }),
+            Different,
+        ),
         ("aws", json!({ "accessKey": "AKIAIOSFODNN7EXAMPLE" }), json!({ "accessKey": "AKIAI44QH8DHBEXAMPLE" }), Same),
         ("aws", json!({ "profile": "a" }), json!({ "profile": "b" }), CannotTell),
         ("aws", with(role("111111111111", "a"), "profile", "a"), with(role("111111111111", "a"), "profile", "b"), Same),
         ("aws", json!({ "aws:region": "us-east-1" }), json!({ "region": "us-east-1", "maxRetries": 3 }), Same),
         ("aws", json!({}), json!({ "endpoints": r#"[{"s3":"http://localhost:4566"}]"# }), Different),
         ("aws-native", json!({ "region": "us-east-1" }), json!({ "region": "us-east-2" }), Different),
-        ("gcp", json!({ "project": "a", "zone": "x" }), json!({ "project": "a", "zone": "y", "credentials": "{}" }), Same),
+        (
+            "gcp",
+            json!({ "project": "a", "zone": "x" }),
+            json!({ "project": "a", "zone": "y", "credentials": "{}" }),
+            Same,
+        ),
         ("google", json!({ "project": "a" }), json!({ "project": "a", "sql_custom_endpoint": "https://x" }), Different),
-        ("azure", json!({ "subscriptionId": "ABC", "environment": "public" }), json!({ "subscriptionId": "abc", "tenantId": "t" }), Same),
+        (
+            "azure",
+            json!({ "subscriptionId": "ABC", "environment": "public" }),
+            json!({ "subscriptionId": "abc", "tenantId": "t" }),
+            Same,
+        ),
         ("azure-native", json!({ "subscriptionId": "a" }), json!({ "subscriptionId": "b" }), Different),
         ("postgresql", json!({ "host": "DB.example." }), json!({ "host": "db.example", "port": 5432 }), Same),
         ("postgresql", json!({ "host": "db" }), json!({ "host": "db", "port": "5433" }), Different),
         ("postgresql", json!({ "host": "db" }), json!({ "host": "04da6b54-80e4-46f7-96ec-b56ff0331ba9" }), Unknown),
-        ("github", json!({ "organization": "Shop" }), json!({ "owner": "shop", "baseUrl": "https://api.github.com" }), Same),
+        (
+            "github",
+            json!({ "organization": "Shop" }),
+            json!({ "owner": "shop", "baseUrl": "https://api.github.com" }),
+            Same,
+        ),
         ("cloudflare", json!({ "apiToken": "a" }), json!({ "apiKey": "b" }), Same),
         ("docker", json!({}), json!({ "host": "ssh://me@build" }), Different),
-        ("vault", json!({ "address": "https://v:443/" }), json!({ "address": "https://V", "authLoginAws": "{}" }), Same),
+        (
+            "vault",
+            json!({ "address": "https://v:443/" }),
+            json!({ "address": "https://V", "authLoginAws": "{}" }),
+            Same,
+        ),
         ("vault", json!({ "address": "https://v" }), json!({ "address": "https://v", "namespace": "team" }), Different),
-        ("keycloak", json!({ "url": "https://k", "realm": "a" }), json!({ "url": "https://k2", "realm": "a" }), Different),
+        (
+            "keycloak",
+            json!({ "url": "https://k", "realm": "a" }),
+            json!({ "url": "https://k2", "realm": "a" }),
+            Different,
+        ),
         ("kubernetes", kube("https://a"), kube("HTTPS://A:443/"), Same),
         ("kubernetes", kube("https://a"), as_json, Same),
         ("kubernetes", kube("https://a"), kube("https://a/k8s/clusters/b"), Different),
@@ -75,7 +118,12 @@ fn examples() {
         ("kubernetes", kube("https://a"), with(kube("https://a"), "context", "missing"), CannotTell),
         ("kubernetes", kube("https://a"), with(kube("https://a"), "namespace", "shop"), Different),
         ("kubernetes", kube("https://a"), with(kube("https://a"), "renderYamlToDirectory", "out"), Different),
-        ("kubernetes", with(kube("https://a"), "clusterIdentifier", "x"), with(kube("https://b"), "clusterIdentifier", "x"), Same),
+        (
+            "kubernetes",
+            with(kube("https://a"), "clusterIdentifier", "x"),
+            with(kube("https://b"), "clusterIdentifier", "x"),
+            Same,
+        ),
     ];
     for (package, old, new, expected) in cases {
         assert_eq!(compare(package, &old, &new).verdict, expected, "{package}: {old} -> {new}");
@@ -84,7 +132,8 @@ fn examples() {
 
 #[test]
 fn each_changed_key_is_classed() {
-    let changed = compare("aws", &json!({}), &json!({ "maxRetries": 1, "profile": "a", "region": "b", "secretKey": "c" }));
+    let changed =
+        compare("aws", &json!({}), &json!({ "maxRetries": 1, "profile": "a", "region": "b", "secretKey": "c" }));
     let kinds: Vec<KeyClass> = changed.changes.iter().map(|change| change.kind).collect();
     assert_eq!(kinds, [KeyClass::Behaviour, KeyClass::Selector, KeyClass::Target, KeyClass::Credential]);
 }
@@ -94,7 +143,10 @@ fn a_kubeconfig_that_cannot_be_parsed_is_placed_and_never_quoted() {
     let broken = json!({ "kubeconfig": "users:\n- token: HUNTER2\nclusters: [HUNTER2: {\n" });
     let changed = compare("kubernetes", &json!({ "kubeconfig": kubeconfig("https://a", "t") }), &broken);
     let printed = serde_json::to_string(&changed).unwrap();
-    assert!(changed.verdict == CannotTell && printed.contains("line 3, column") && !printed.contains("HUNTER2"), "{printed}");
+    assert!(
+        changed.verdict == CannotTell && printed.contains("line 3, column") && !printed.contains("HUNTER2"),
+        "{printed}"
+    );
 }
 
 #[test]
@@ -110,7 +162,10 @@ fn the_same_path_with_another_cluster_is_seen_through_the_memory() {
 fn the_stored_memory_keeps_its_format() {
     let stored = config(&json!({ "version": 1, "target": "prod", "ambient": { "host": "db" } }));
     let memory = Memory::from_stored(&stored).unwrap();
-    assert_eq!((memory.target.as_ref().and_then(Config::as_str), memory.ambient["host"].as_str()), (Some("prod"), Some("db")));
+    assert_eq!(
+        (memory.target.as_ref().and_then(Config::as_str), memory.ambient["host"].as_str()),
+        (Some("prod"), Some("db"))
+    );
     assert!(memory.to_stored() == stored);
     assert!(Memory::from_stored(&config(&json!({ "version": 2 }))).is_err());
 }
@@ -118,17 +173,25 @@ fn the_stored_memory_keeps_its_format() {
 #[test]
 fn githubs_environment_beats_its_config() {
     let machine = Machine([("GITHUB_OWNER", "shop".into())].into());
-    assert_eq!(compare_on(&machine, &Memory::default(), "github", &json!({ "owner": "a" }), &json!({ "owner": "b" })).verdict, Same);
+    assert_eq!(
+        compare_on(&machine, &Memory::default(), "github", &json!({ "owner": "a" }), &json!({ "owner": "b" })).verdict,
+        Same
+    );
 }
 
 /// A provider of the catalogue, with random values under some of its keys.
 fn configs() -> impl Strategy<Value = (String, Value)> {
     let catalog = Catalog::default();
     let keys = |spec: &replaceguard_core::catalog::ProviderSpec| {
-        let targets = spec.targets.values().flat_map(|target| &target.keys).map(|key| key.split('.').next().unwrap().replace('*', "x"));
+        let targets = spec
+            .targets
+            .values()
+            .flat_map(|target| &target.keys)
+            .map(|key| key.split('.').next().unwrap().replace('*', "x"));
         targets.chain(spec.selectors.iter().chain(&spec.credentials).cloned()).collect::<Vec<String>>()
     };
-    let providers: Vec<(String, Vec<String>)> = catalog.providers().map(|(name, spec)| (name.clone(), keys(spec))).collect();
+    let providers: Vec<(String, Vec<String>)> =
+        catalog.providers().map(|(name, spec)| (name.clone(), keys(spec))).collect();
     prop::sample::select(providers).prop_flat_map(|(name, keys)| {
         let entries = prop::collection::btree_map(prop::sample::select(keys), "[ -~]{0,20}|https://[a-z]{1,5}", 0..6);
         (Just(name), entries.prop_map(|entries| json!(entries)))

@@ -48,9 +48,29 @@ fn what_is_not_a_whole_plan_is_refused_and_named() {
 }
 
 #[test]
+fn a_large_preview_is_read_whole_however_it_is_split() {
+    // A step inside a property is what could mislead a thread that starts in the middle.
+    for inputs in [
+        json!({ "pad": "x".repeat(900) }),
+        json!({ "pad": "x".repeat(900), "steps": [{ "op": "same", "urn": "u" }, { "op": "same", "urn": "v" }] }),
+    ] {
+        let step = |at: usize| json!({ "op": "replace", "urn": format!("urn:pulumi:a::b::c:d:E::f{at}x"), "newState": { "custom": true, "inputs": inputs } });
+        let steps: Vec<_> = (0..3000).map(step).collect();
+        let digest = json!({ "changeSummary": { "replace": 3000 }, "steps": steps }).to_string();
+        let events: String =
+            steps.iter().map(|step| format!("{}\n", json!({ "resourcePreEvent": { "metadata": step } }))).collect();
+        for whole in [digest, events + r#"{"summaryEvent":{}}"#] {
+            assert_eq!(check(&whole).unwrap().findings.len(), 3000);
+            assert!(check(&whole[..whole.len() - 1]).is_err());
+        }
+    }
+}
+
+#[test]
 fn deep_nesting_is_refused() {
     let deep = format!("{}{}", "[".repeat(100_000), "]".repeat(100_000));
-    let plan = neutral(json!([{ "address": "a", "type": "x", "action": "update", "after": { "key": "DEEP" } }])).replace("\"DEEP\"", &deep);
+    let plan = neutral(json!([{ "address": "a", "type": "x", "action": "update", "after": { "key": "DEEP" } }]))
+        .replace("\"DEEP\"", &deep);
     assert_eq!(check(&plan).unwrap_err().code, ErrorCode::TooLarge);
     assert!(check(&deep).is_err());
 }
@@ -79,7 +99,10 @@ fn a_mistake_in_the_policy_file_has_its_line() {
 #[test]
 fn the_most_specific_stack_pattern_sets_the_mode() {
     let settings = Settings::parse("mode = 'warn'\n[stacks]\n'pr-*' = 'off'\n'pr-main*' = 'enforce'", "").unwrap();
-    assert_eq!([Some("pr-1"), Some("pr-main"), Some("prod"), None].map(|stack| settings.mode(stack)), [Mode::Off, Mode::Enforce, Mode::Warn, Mode::Warn]);
+    assert_eq!(
+        [Some("pr-1"), Some("pr-main"), Some("prod"), None].map(|stack| settings.mode(stack)),
+        [Mode::Off, Mode::Enforce, Mode::Warn, Mode::Warn]
+    );
 }
 
 #[test]
@@ -113,7 +136,17 @@ fn a_type_is_known_under_all_its_names() {
 fn the_stored_hook_names_never_change() {
     let names: Vec<&str> = hooks::watch_hooks().chain(hooks::delete_hooks()).collect();
     let delete = |ground: &str| format!("replaceguard ({ground}): import replaceguard in the program to delete this");
-    assert_eq!(names, ["replaceguard", "replaceguard-guarded", "replaceguard-excluded", &delete("named"), &delete("pattern"), &delete("stack")]);
+    assert_eq!(
+        names,
+        [
+            "replaceguard",
+            "replaceguard-guarded",
+            "replaceguard-excluded",
+            &delete("named"),
+            &delete("pattern"),
+            &delete("stack")
+        ]
+    );
 }
 
 proptest! {

@@ -7,7 +7,6 @@ import sys
 
 import pulumi
 from pulumi import automation
-
 from replaceguard import STATEFUL, assert_no_replace
 
 

@@ -5,7 +5,6 @@ import json
 import pulumi
 import pulumi_gcp as gcp
 import pulumi_kubernetes as kubernetes
-
 from replaceguard import assert_no_replace, safe_provider
 
 config = pulumi.Config()

@@ -10,7 +10,9 @@ sys.path.insert(0, str(PYTHON_PACKAGE))
 @pytest.fixture
 def shell(tmp_path):
     """Runs a program in an empty folder, with a clean environment."""
-    return lambda *command, env=None, **options: run(command, cwd=tmp_path, env=clean_environment(tmp_path) | (env or {}), **options)
+    return lambda *command, env=None, **options: run(
+        command, cwd=tmp_path, env=clean_environment(tmp_path) | (env or {}), **options
+    )
 
 
 @pytest.fixture
@@ -33,8 +35,24 @@ def node(shell):
 def compile_c(tmp_path_factory):
     def compiled(source, static):
         program = tmp_path_factory.mktemp("c") / "program"
-        library = [BUILD / "libreplaceguard.a", "-lm"] if static else [f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-lreplaceguard"]
-        run(["cc", "-std=c99", "-Wall", "-Wextra", "-Werror", f"-I{ROOT / 'include'}", ROOT / source, *library, "-o", program], check=True)
+        library = (
+            [BUILD / "libreplaceguard.a", "-lm"] if static else [f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-lreplaceguard"]
+        )
+        run(
+            [
+                "cc",
+                "-std=c99",
+                "-Wall",
+                "-Wextra",
+                "-Werror",
+                f"-I{ROOT / 'include'}",
+                ROOT / source,
+                *library,
+                "-o",
+                program,
+            ],
+            check=True,
+        )
         return program
 
     return compiled

@@ -5,17 +5,22 @@ import subprocess
 import sys
 
 import pytest
+import replaceguard
 import yaml
 from harness.tools import COMMAND, ROOT
 
-import replaceguard
-
 BLOCKED = (ROOT / "tests/plans/dynamodb_hash_key/plan.json").read_text()
-LAUNCHERS = {"cargo": [COMMAND], "pip": [sys.executable, "-m", "replaceguard"], "npm": ["node", ROOT / "bindings-node/cli.js"]}
+LAUNCHERS = {
+    "cargo": [COMMAND],
+    "pip": [sys.executable, "-m", "replaceguard"],
+    "npm": ["node", ROOT / "bindings-node/cli.js"],
+}
 
 
 def many(count):
-    resources = [{"address": f"disk{number}x", "type": "aws_ebs_volume", "action": "replace"} for number in range(count)]
+    resources = [
+        {"address": f"disk{number}x", "type": "aws_ebs_volume", "action": "replace"} for number in range(count)
+    ]
     return json.dumps({"replaceguard_plan": 1, "resources": resources})
 
 
@@ -35,7 +40,9 @@ def test_a_closed_pipe_keeps_the_verdict(shell):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
 def test_files_as_windows_saves_them(encoding, command, tmp_path):
     def save(name, text):
-        (tmp_path / name).write_bytes((("\ufeff" if encoding == "utf-16-be" else "") + text.replace("\n", "\r\n")).encode(encoding))
+        (tmp_path / name).write_bytes(
+            (("\ufeff" if encoding == "utf-16-be" else "") + text.replace("\n", "\r\n")).encode(encoding)
+        )
 
     clean = command("check", "-", stdin=BLOCKED).stdout
     save("plan.json", json.dumps(json.loads(BLOCKED), indent=2))
@@ -56,14 +63,24 @@ def test_approvals_and_modes(command):
     code = replaceguard.check(BLOCKED)["findings"][0]["approvals"][0]["code"]
     assert command("check", "-", stdin=BLOCKED, env={"REPLACEGUARD_ALLOW": f"x,{code}"}).returncode == 0
     assert replaceguard.check(BLOCKED, allow=code)["verdict"] == "allow"
-    assert "NOTHING IS BLOCKED" in command("check", "-", stdin=BLOCKED, env={"REPLACEGUARD_MODE": "warn"}, check=True).stdout
+    assert (
+        "NOTHING IS BLOCKED"
+        in command("check", "-", stdin=BLOCKED, env={"REPLACEGUARD_MODE": "warn"}, check=True).stdout
+    )
     assert command("check", "-", stdin=BLOCKED, env={"REPLACEGUARD_MODE": "of"}).returncode == 2
 
 
 def test_a_suggested_command_keeps_a_name_as_one_word(shell):
-    for name in ("it's `touch x` $(touch y) \"z\"", "line\nbreak\x1b[0m'; touch w #"):
-        change = {"address": name, "type": "x", "action_reason": "replace_because_tainted", "change": {"actions": ["delete", "create"]}}
-        snippet = replaceguard.check({"format_version": "1.2", "resource_changes": [change]})["findings"][0]["fixes"][0]["snippet"]
+    for name in ('it\'s `touch x` $(touch y) "z"', "line\nbreak\x1b[0m'; touch w #"):
+        change = {
+            "address": name,
+            "type": "x",
+            "action_reason": "replace_because_tainted",
+            "change": {"actions": ["delete", "create"]},
+        }
+        snippet = replaceguard.check({"format_version": "1.2", "resource_changes": [change]})["findings"][0]["fixes"][
+            0
+        ]["snippet"]
         assert shell("bash", "-c", f'terraform() {{ printf "%s|" "$@"; }}; {snippet}').stdout == f"untaint|{name}|"
 
 
@@ -85,11 +102,19 @@ def test_explain_and_completions(command):
 
 
 def test_errors_have_one_class_and_a_code(node):
-    for call, code in [(lambda: replaceguard.check({}), "bad-input"), (lambda: replaceguard.check(BLOCKED[:99]), "incomplete-plan"), (lambda: replaceguard.check("missing.json"), "bad-input"), (lambda: replaceguard.check({"a": object()}), "bad-input"), (replaceguard.assert_no_replace, "misuse")]:
+    for call, code in [
+        (lambda: replaceguard.check({}), "bad-input"),
+        (lambda: replaceguard.check(BLOCKED[:99]), "incomplete-plan"),
+        (lambda: replaceguard.check("missing.json"), "bad-input"),
+        (lambda: replaceguard.check({"a": object()}), "bad-input"),
+        (replaceguard.assert_no_replace, "misuse"),
+    ]:
         with pytest.raises(replaceguard.ReplaceguardError) as raised:
             call()
         assert raised.value.code == code
-    calls = "[() => rg.check({}), () => rg.check(undefined), () => rg.check('{}', {alow: []}), () => rg.assertNoReplace()]"
+    calls = (
+        "[() => rg.check({}), () => rg.check(undefined), () => rg.check('{}', {alow: []}), () => rg.assertNoReplace()]"
+    )
     caught = "(call) => { try { call() } catch (error) { return error instanceof rg.ReplaceguardError && error.code } }"
     assert node(f"{calls}.map({caught})") == ["bad-input", "bad-input", "misuse", "misuse"]
 
@@ -131,8 +156,17 @@ assert replaceguard.check(pipe)["verdict"] == "block"
 
 
 def test_c_is_clean_under_valgrind(compile_c, shell):
-    valgrind = ("valgrind", "--quiet", "--error-exitcode=9", "--leak-check=full", "--errors-for-leak-kinds=definite,indirect", "--show-leak-kinds=definite,indirect")
-    example = shell(*valgrind, compile_c("examples/c/check.c", static=True), ROOT / "tests/plans/subnet_cidr_cascade/plan.json")
+    valgrind = (
+        "valgrind",
+        "--quiet",
+        "--error-exitcode=9",
+        "--leak-check=full",
+        "--errors-for-leak-kinds=definite,indirect",
+        "--show-leak-kinds=definite,indirect",
+    )
+    example = shell(
+        *valgrind, compile_c("examples/c/check.c", static=True), ROOT / "tests/plans/subnet_cidr_cascade/plan.json"
+    )
     assert (example.returncode, example.stderr) == (1, "")
     shell(*valgrind, compile_c("tests/check/misuse.c", static=False), check=True)
 

@@ -9,9 +9,8 @@ from pathlib import Path
 import cmarkgfm
 import jsonschema
 import pytest
-from harness.tools import ROOT
-
 import replaceguard
+from harness.tools import ROOT
 
 PLANS = ROOT / "tests/plans"
 EXPECTED = tomllib.loads((PLANS / "expected.toml").read_text())
@@ -36,15 +35,21 @@ def test_verdict_and_root_cause(name, command, node, shell, c_example, tmp_path,
     report = json.loads(outputs["json"].stdout)
 
     assert report["verdict"] == expected["verdict"]
-    assert [f"{finding['resource']}: {finding['cause']['kind']}" for finding in report["findings"]] == expected["findings"]
+    assert [f"{finding['resource']}: {finding['cause']['kind']}" for finding in report["findings"]] == expected[
+        "findings"
+    ]
     assert {output.returncode for output in outputs.values()} == {int(expected["verdict"] == "block")}
     assert all(words in outputs["text"].stdout for words in expected.get("says", []))
     assert not any(words in outputs["text"].stdout for words in expected.get("never_says", []))
     assert not any("CANARY" in output.stdout + output.stderr for output in outputs.values())
     jsonschema.validate(report, schema("report"))
 
-    assert [replaceguard.check(plan) for plan in (Path("plan.json"), "plan.json", text, text.encode(), json.loads(text))] == [report] * 5
-    plans = "[ 'plan.json', fs.readFileSync('plan.json', 'utf8'), fs.readFileSync('plan.json'), require('./plan.json') ]"
+    assert [
+        replaceguard.check(plan) for plan in (Path("plan.json"), "plan.json", text, text.encode(), json.loads(text))
+    ] == [report] * 5
+    plans = (
+        "[ 'plan.json', fs.readFileSync('plan.json', 'utf8'), fs.readFileSync('plan.json'), require('./plan.json') ]"
+    )
     assert node(f"{plans}.map((plan) => rg.check(plan))") == [report] * 4
     from_c = shell(c_example, "plan.json")
     assert (from_c.returncode, json.loads(from_c.stdout)) == (outputs["json"].returncode, report)
@@ -64,7 +69,11 @@ def test_the_order_and_the_provider_diff_are_the_same_everywhere(command, node, 
     diff = json.loads(printed.stdout)
     jsonschema.validate(diff, schema("provider-diff"))
     assert (printed.returncode, diff["verdict"]) == (1, "different") and "CANARY" not in printed.stdout
-    assert replaceguard.diff_provider("postgresql", old, new) == node(f"rg.diffProvider('postgresql', {old}, {new})") == diff
+    assert (
+        replaceguard.diff_provider("postgresql", old, new)
+        == node(f"rg.diffProvider('postgresql', {old}, {new})")
+        == diff
+    )
 
 
 def test_sarif_validates_and_points_at_the_line(command):
@@ -84,8 +93,12 @@ def sarif_schema():
 def test_markdown_renders_a_hostile_name_as_text(command):
     name = "<script>x</script> [a](https://example.com) ![b](c) *d* `e` | $(f)\n# g"
     plan = {"replaceguard_plan": 1, "resources": [{"address": name, "type": "x", "action": "replace"}]}
-    page = cmarkgfm.github_flavored_markdown_to_html(command("check", "-", "--format=markdown", stdin=json.dumps(plan)).stdout)
-    assert "&lt;script&gt;" in page and not any(tag in page for tag in ("<script", "<a ", "<img", "<em", "<h1", "<table"))
+    page = cmarkgfm.github_flavored_markdown_to_html(
+        command("check", "-", "--format=markdown", stdin=json.dumps(plan)).stdout
+    )
+    assert "&lt;script&gt;" in page and not any(
+        tag in page for tag in ("<script", "<a ", "<img", "<em", "<h1", "<table")
+    )
 
 
 def samples():

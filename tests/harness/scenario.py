@@ -65,8 +65,17 @@ class Player:
                 self.offered = outcome.report["findings"]
 
     def prepare(self, step):
-        known = {*self.world.get("resources", {}), *(path for path, new in step.get("set", {}).items() if isinstance(new, dict) and "type" in new)}
-        self.world = edited(self.world, {f"resources.{path}" if path.split(".")[0] in known else path: new for path, new in step.get("set", {}).items()})
+        known = {
+            *self.world.get("resources", {}),
+            *(path for path, new in step.get("set", {}).items() if isinstance(new, dict) and "type" in new),
+        }
+        self.world = edited(
+            self.world,
+            {
+                f"resources.{path}" if path.split(".")[0] in known else path: new
+                for path, new in step.get("set", {}).items()
+            },
+        )
         if "paste" in step:
             self.paste(**step["paste"])
         self.stack.set_program(self.world)
@@ -76,7 +85,9 @@ class Player:
             (self.stack.project / name).write_text(text)
         for label, changes in step.get("cloud", {}).items():
             [(file, found)] = [item for item in self.stack.object_files().items() if item[1]["label"] == label]
-            file.unlink() if changes is None else file.write_text(json.dumps(found | {"outputs": edited(found["outputs"], changes)}))
+            file.unlink() if changes is None else file.write_text(
+                json.dumps(found | {"outputs": edited(found["outputs"], changes)})
+            )
 
     def paste(self, into, fix=0):
         """Puts the snippet of a printed fix into the program, as the user would."""
@@ -99,7 +110,14 @@ class Player:
             return f"urn:pulumi:dev::shop::{spec['type']}::{spec.get('name', match[1])}"
 
         if line.startswith("$ "):
-            return self.stack.run("bash", "-eo", "pipefail", "-c", line[2:], env={"PATH": f"{COMMAND.parent}:{self.stack.environment['PATH']}"})
+            return self.stack.run(
+                "bash",
+                "-eo",
+                "pipefail",
+                "-c",
+                line[2:],
+                env={"PATH": f"{COMMAND.parent}:{self.stack.environment['PATH']}"},
+            )
         if line == "the printed command":
             return self.execute("$ " + self.offered[0]["fixes"][0]["snippet"], environment)
         return self.stack.pulumi(*shlex.split(re.sub(r"<(\S+)>", urn, line)), env=environment)
@@ -124,7 +142,9 @@ class Player:
             found = [f"{finding['name']}: {finding['cause']['kind']}" for finding in outcome.report["findings"]]
             assert sorted(found) == sorted(step.get("findings") or [step["finding"]]), f"findings {found}"
         if "guarded" in step:
-            assert sorted(urn.split("::", 3)[3] for urn in outcome.report["guarded"]) == sorted(step["guarded"]), outcome.report["guarded"]
+            assert sorted(urn.split("::", 3)[3] for urn in outcome.report["guarded"]) == sorted(step["guarded"]), (
+                outcome.report["guarded"]
+            )
         if "before" in step:
             first, second = (re.search(pattern, outcome.output) for pattern in step["before"])
             assert first and second and first.start() < second.start(), f"not in the order {step['before']}"
@@ -132,7 +152,9 @@ class Player:
 
     def spelled(self, text):
         """`{python|node}` picks by language."""
-        return re.sub(r"\{([^{}|]*)\|([^{}|]*)\}", lambda match: match[1 if self.stack.language == "python" else 2], text)
+        return re.sub(
+            r"\{([^{}|]*)\|([^{}|]*)\}", lambda match: match[1 if self.stack.language == "python" else 2], text
+        )
 
     def verify_cloud(self, step, before, is_first):
         """Every object must be the very same afterwards, unless the step says otherwise."""

@@ -59,7 +59,11 @@ class Cluster:
         return fetch(self.server + path, headers={"Authorization": f"Bearer {TOKENS[0]}"}, context=context)
 
     def entry(self, **changes):
-        return {"server": self.server, "certificate-authority-data": base64.b64encode(self.authority).decode(), **changes}
+        return {
+            "server": self.server,
+            "certificate-authority-data": base64.b64encode(self.authority).decode(),
+            **changes,
+        }
 
     def config_maps(self, prefix):
         items = json.loads(self.get("/api/v1/namespaces/default/configmaps"))["items"]
@@ -82,7 +86,9 @@ def kubeconfig(clusters, token=TOKENS[0], user=None):
 @contextlib.contextmanager
 def two_clusters(folder):
     etcd, peer = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
-    (folder / "tokens.csv").write_text(f"{TOKENS[0]},a,1,system:masters\n{TOKENS[1]},b,2,system:masters\n{TOKENS[2]},c,3\n")
+    (folder / "tokens.csv").write_text(
+        f"{TOKENS[0]},a,1,system:masters\n{TOKENS[1]},b,2,system:masters\n{TOKENS[2]},c,3\n"
+    )
     run(["openssl", "genrsa", "-out", folder / "accounts.key", "2048"], check=True)
     clusters = [Cluster(folder, "a"), Cluster(folder, "b")]
     with contextlib.ExitStack() as running:
@@ -110,8 +116,15 @@ def two_clusters(folder):
             # Without a garbage collector, a delete never finishes.
             access = folder / f"{cluster.name}.json"
             access.write_text(json.dumps(kubeconfig({"main": cluster.entry()})))
-            manager = ["--controllers=garbagecollector", "--leader-elect=false", "--secure-port=0", f"--kubeconfig={access}"]
-            running.enter_context(background(folder, f"{cluster.name}-gc", tool("conda/bin/kube-controller-manager"), *manager))
+            manager = [
+                "--controllers=garbagecollector",
+                "--leader-elect=false",
+                "--secure-port=0",
+                f"--kubeconfig={access}",
+            ]
+            running.enter_context(
+                background(folder, f"{cluster.name}-gc", tool("conda/bin/kube-controller-manager"), *manager)
+            )
         yield clusters
 
 

@@ -83,14 +83,21 @@ class Stack:
         report.unlink(missing_ok=True)
         environment = {name: value for name, value in (self.environment | (env or {})).items() if value is not None}
         done = run(command, cwd=self.project, env=environment, **options)
-        return Outcome(done.returncode, done.stdout, done.stdout + done.stderr, json.loads(report.read_text()) if report.exists() else None)
+        return Outcome(
+            done.returncode,
+            done.stdout,
+            done.stdout + done.stderr,
+            json.loads(report.read_text()) if report.exists() else None,
+        )
 
     def pulumi(self, *arguments, **options):
         confirm = ["--yes"] if arguments[0] in ("up", "destroy", "refresh") else []
         return self.run(self.cli, *arguments, *confirm, "--non-interactive", **options)
 
     def state(self):
-        return json.loads(self.pulumi("stack", "export", "--show-secrets", check=True).stdout)["deployment"]["resources"]
+        return json.loads(self.pulumi("stack", "export", "--show-secrets", check=True).stdout)["deployment"][
+            "resources"
+        ]
 
     def object_files(self):
         return {file: json.loads(file.read_text()) for file in (self.cloud / "objects").iterdir()}

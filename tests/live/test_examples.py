@@ -38,13 +38,24 @@ def with_sdk_plugins(stack, gcp):
 def test_python(tmp_path):
     options = {"env": os.environ | {"MYPYPATH": str(PYTHON_PACKAGE)}, "cwd": ROOT, "check": True, "timeout": 900}
     for files in (["examples/python/__main__.py"], ["examples/automation/deploy.py", "examples/demo.py"]):
-        run([tool("python/bin/mypy"), "--python-executable", tool("sdks/bin/python"), f"--cache-dir={tmp_path / 'mypy'}", *files], **options)
+        run(
+            [
+                tool("python/bin/mypy"),
+                "--python-executable",
+                tool("sdks/bin/python"),
+                f"--cache-dir={tmp_path / 'mypy'}",
+                *files,
+            ],
+            **options,
+        )
     stack = Stack(tmp_path, "python")
     with_sdk_plugins(stack, "10.2.0")
     [site] = tool("sdks/lib").glob("*/site-packages")
     shutil.copy(EXAMPLES / "python/__main__.py", stack.project)
     # Hidden from `python -m pip`, so that the language host does not ask for the plugins of all the SDKs there.
-    (stack.project / "sitecustomize.py").write_text(f"import sys\nif sys.orig_argv[1:2] != ['-m']: sys.path.append({str(site)!r})\n")
+    (stack.project / "sitecustomize.py").write_text(
+        f"import sys\nif sys.orig_argv[1:2] != ['-m']: sys.path.append({str(site)!r})\n"
+    )
     stack.environment["PYTHONPATH"] += f"{os.pathsep}{stack.project}"
     blocks(stack, {}, {"shop:region": "us-east1"}, 'region: "europe-west1" -> "us-east1"')
 
@@ -52,14 +63,31 @@ def test_python(tmp_path):
 def test_typescript(tmp_path):
     stack = Stack(tmp_path, "node")
     with_sdk_plugins(stack, "9.37.0")
-    run([tool("node/node_modules/.bin/tsc"), "-p", EXAMPLES / "typescript", "--rootDir", EXAMPLES / "typescript", "--outDir", stack.project], check=True)
+    run(
+        [
+            tool("node/node_modules/.bin/tsc"),
+            "-p",
+            EXAMPLES / "typescript",
+            "--rootDir",
+            EXAMPLES / "typescript",
+            "--outDir",
+            stack.project,
+        ],
+        check=True,
+    )
     blocks(stack, {}, {"shop:description": "Production"}, 'description: not set -> "Production"')
 
 
 def test_go_through_the_c_header(tmp_path):
     stack = Stack(tmp_path, "go")
     environment = os.environ | {"CGO_LDFLAGS": f"-L{BUILD} -Wl,-rpath,{BUILD}"}
-    run(["go", "build", "-o", stack.project / "program", "."], cwd=EXAMPLES / "go", env=environment, check=True, timeout=900)
+    run(
+        ["go", "build", "-o", stack.project / "program", "."],
+        cwd=EXAMPLES / "go",
+        env=environment,
+        check=True,
+        timeout=900,
+    )
     blocks(stack, {"shop:zone": "a"}, {"shop:zone": "b"}, 'AvailabilityZone: pulumi.String("a")')
 
 

@@ -33,7 +33,9 @@ def test_inline_programs_that_run_at_once_are_guarded_each_on_its_own(language, 
 
     def deploy(zone, code=""):
         before = stack.objects()
-        results = json.loads(stack.run(*command, zone, code, env={"REPLACEGUARD_REPORT": None}, check=True).stdout.splitlines()[-1])
+        results = json.loads(
+            stack.run(*command, zone, code, env={"REPLACEGUARD_REPORT": None}, check=True).stdout.splitlines()[-1]
+        )
         return results, sorted(label for serial, (label, _) in stack.objects().items() if serial not in before)
 
     assert deploy("a") == (["succeeded", "succeeded"], ["free", "guarded", "other"])
@@ -117,7 +119,9 @@ def test_a_very_large_and_deep_property_is_guarded(language, tmp_path):
     deep = {"leaf": "x" * 6_000_000}
     for _ in range(25):
         deep = {"inner": deep}
-    scenario = program("a", guard=True) | {"steps": [{}, {"set": {"db.props.zone": "b"}, "expect": "block", "finding": "db: edit"}]}
+    scenario = program("a", guard=True) | {
+        "steps": [{}, {"set": {"db.props.zone": "b"}, "expect": "block", "finding": "db: edit"}]
+    }
     scenario["resources"]["db"]["props"]["blob"] = deep
     stack = Stack(tmp_path, language)
     Player(stack, scenario).play()
@@ -129,7 +133,9 @@ def test_every_pulumi_format_is_checked(tmp_path):
         "steps": [
             {},
             {"set": {"db.props.zone": "b"}, "run": "$ pulumi stack export > state.json"},
-            {"run": "$ PULUMI_DEBUG_COMMANDS=true pulumi preview --json --save-plan saved.json --event-log events.json > digest.json"},
+            {
+                "run": "$ PULUMI_DEBUG_COMMANDS=true pulumi preview --json --save-plan saved.json --event-log events.json > digest.json"
+            },
         ]
     }
     Player(stack, scenario).play()

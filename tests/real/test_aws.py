@@ -16,17 +16,26 @@ KEYS = {"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test"}
 
 
 def client(service, endpoint):
-    return boto3.client(service, "us-east-1", endpoint_url=endpoint, aws_access_key_id="test", aws_secret_access_key="test")
+    return boto3.client(
+        service, "us-east-1", endpoint_url=endpoint, aws_access_key_id="test", aws_secret_access_key="test"
+    )
 
 
 @pytest.mark.parametrize("language", ["python", "node"])
 def test_a_table_with_a_row_survives(language, tmp_path, moto):
     stack, dynamodb = Stack(tmp_path, language), client("dynamodb", moto)
     stack.environment |= KEYS | {"AWS_ENDPOINT_URL": moto}
-    stack.install_plugin("resource", "terraform-provider", "0.0.1", tool("terraform-bridge/pulumi-resource-terraform-provider"))
+    stack.install_plugin(
+        "resource", "terraform-provider", "0.0.1", tool("terraform-bridge/pulumi-resource-terraform-provider")
+    )
     parameter = {"local": {"path": str(aws_provider())}, "includes": ["aws_dynamodb_table"], "providerName": "aws"}
     skips = dict.fromkeys(["skipCredentialsValidation", "skipMetadataApiCheck", "skipRequestingAccountId"], "true")
-    table = {"name": "orders", "billingMode": "PAY_PER_REQUEST", "hashKey": "id", "attributes": [{"name": "id", "type": "S"}]}
+    table = {
+        "name": "orders",
+        "billingMode": "PAY_PER_REQUEST",
+        "hashKey": "id",
+        "attributes": [{"name": "id", "type": "S"}],
+    }
 
     def rows():
         if dynamodb.list_tables()["TableNames"] != ["orders"]:
@@ -36,18 +45,45 @@ def test_a_table_with_a_row_survives(language, tmp_path, moto):
         return {row["id"]["S"]: ("row", "") for row in dynamodb.scan(TableName="orders")["Items"]}
 
     filled = []
-    rekeyed = {"orders.props.hashKey": "key", "orders.props.attributes": [{"name": "key", "type": "S"}], "orders.props.tags": {"team": "shop"}}
-    says = ['{hash_key|hashKey}: "id" -> "key"', "every item in the table", "(checked with the provider"]
+    rekeyed = {
+        "orders.props.hashKey": "key",
+        "orders.props.attributes": [{"name": "key", "type": "S"}],
+        "orders.props.tags": {"team": "shop"},
+    }
+    says = ['{hash_key|hashKey}: "id" -> "key"', "every item in the table", "tags are harmless"]
     scenario = {
-        "bridged": {"aws": {"base": "0.0.1", "version": "6.46.0", "parameter": base64.b64encode(json.dumps(parameter).encode()).decode()}},
+        "bridged": {
+            "aws": {
+                "base": "0.0.1",
+                "version": "6.46.0",
+                "parameter": base64.b64encode(json.dumps(parameter).encode()).decode(),
+            }
+        },
         "resources": {
-            "provider": {"type": "pulumi:providers:aws", "props": {"region": "us-east-1", "endpoints": json.dumps([{"dynamodb": moto}]), **skips}},
-            "orders": {"type": "aws:index/dynamodbTable:DynamodbTable", "props": table, "options": {"provider": "provider", "deleteBeforeReplace": True}},
+            "provider": {
+                "type": "pulumi:providers:aws",
+                "props": {"region": "us-east-1", "endpoints": json.dumps([{"dynamodb": moto}]), **skips},
+            },
+            "orders": {
+                "type": "aws:index/dynamodbTable:DynamodbTable",
+                "props": table,
+                "options": {"provider": "provider", "deleteBeforeReplace": True},
+            },
         },
         "steps": [
             {},
-            {"set": rekeyed | {"calls": [{"target": "STATEFUL"}]}, "expect": "block", "finding": "orders: edit", "says": says},
-            {"set": {"orders.props": table, "provider.safe": True, "provider.props.region": "eu-west-1"}, "expect": "block", "finding": "provider: provider"},
+            {
+                "set": rekeyed | {"calls": [{"target": "STATEFUL"}]},
+                "expect": "block",
+                "finding": "orders: edit",
+                "says": says,
+                "never_says": ["a guess"],
+            },
+            {
+                "set": {"orders.props": table, "provider.safe": True, "provider.props.region": "eu-west-1"},
+                "expect": "block",
+                "finding": "provider: provider",
+            },
         ],
     }
     Player(stack, scenario, rows).play()
@@ -56,9 +92,9 @@ def test_a_table_with_a_row_survives(language, tmp_path, moto):
 
 def test_the_terraform_gate_stops_a_real_plan(tmp_path, moto):
     project = shutil.copytree(ROOT / "examples/terraform", tmp_path / "project")
-    mirror = tmp_path / "mirror/registry.opentofu.org/hashicorp"
-    mirror.mkdir(parents=True)
-    (mirror / "aws").symlink_to(aws_provider().parents[2])
+    mirror = tmp_path.joinpath("mirror/registry.opentofu.org", *aws_provider().parts[-5:])
+    mirror.parent.mkdir(parents=True)
+    mirror.symlink_to(aws_provider())
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/tofu").symlink_to(tool("conda/bin/tofu"))
     environment = clean_environment(tmp_path) | KEYS | {"AWS_ENDPOINT_URL": moto}

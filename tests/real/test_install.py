@@ -22,7 +22,9 @@ BUILD_TIME_LIMIT = 1500
 def repository(tmp_path_factory):
     """The working tree as a repository of its own, so that uncommitted changes are tested too."""
     folder = tmp_path_factory.mktemp("repository")
-    for name in run(["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"], cwd=ROOT, check=True).stdout.split("\0"):
+    for name in run(
+        ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"], cwd=ROOT, check=True
+    ).stdout.split("\0"):
         if (ROOT / name).is_file():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(ROOT / name, folder / name)
@@ -63,7 +65,12 @@ def test_npm(source, repository, tmp_path):
     (elsewhere / "package.json").write_text("{}")
     package = f"git+{repository.as_uri()}"
     if source == "tarball":
-        package = tmp_path / json.loads(build("npm", "pack", "--json", "--pack-destination", tmp_path, cwd=repository).stdout)[0]["filename"]
+        package = (
+            tmp_path
+            / json.loads(build("npm", "pack", "--json", "--pack-destination", tmp_path, cwd=repository).stdout)[0][
+                "filename"
+            ]
+        )
     build("npm", "install", "--no-audit", "--no-fund", package, cwd=elsewhere)
     (stack.project / "node_modules/replaceguard").unlink()
     (stack.project / "node_modules/replaceguard").symlink_to(elsewhere / "node_modules/replaceguard")
@@ -73,7 +80,18 @@ def test_npm(source, repository, tmp_path):
 
 
 def test_cargo(repository, tmp_path):
-    build("cargo", "install", "--locked", "--debug", "--git", repository.as_uri(), "--root", tmp_path, "replaceguard", cwd=tmp_path)
+    build(
+        "cargo",
+        "install",
+        "--locked",
+        "--debug",
+        "--git",
+        repository.as_uri(),
+        "--root",
+        tmp_path,
+        "replaceguard",
+        cwd=tmp_path,
+    )
     assert run([tmp_path / "bin/replaceguard", "check", PLAN]).returncode == 1
 
 

@@ -22,7 +22,9 @@ class Story:
     def __init__(self, language, folder, clusters):
         self.is_control = language == "control"
         self.stack = Stack(folder, "python" if self.is_control else language)
-        self.stack.install_plugin("resource", "kubernetes", "4.25.0", tool("kubernetes-provider/pulumi-resource-kubernetes"))
+        self.stack.install_plugin(
+            "resource", "kubernetes", "4.25.0", tool("kubernetes-provider/pulumi-resource-kubernetes")
+        )
         self.clusters, self.prefix = clusters, f"{uuid.uuid4().hex[:8]}-"
         self.a, self.b = clusters
 
@@ -30,13 +32,27 @@ class Story:
         return json.dumps(kubeconfig({"main": cluster.entry()}, **options))
 
     def config_map(self, name):
-        props = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": self.prefix + name}, "data": {"key": "value"}}
+        props = {
+            "apiVersion": "v1",
+            "kind": "ConfigMap",
+            "metadata": {"name": self.prefix + name},
+            "data": {"key": "value"},
+        }
         return {"type": "kubernetes:core/v1:ConfigMap", "props": props, "options": {"provider": "provider"}}
 
-    def play(self, config, guarded, control, resources=None, safe=True, **world):
-        provider = {"type": "pulumi:providers:kubernetes", "props": {"kubeconfig": config}, "safe": safe and not self.is_control}
+    def play(self, source, guarded, control, resources=None, safe=True, **world):
+        provider = {
+            "type": "pulumi:providers:kubernetes",
+            "props": {"kubeconfig": source},
+            "safe": safe and not self.is_control,
+        }
         resources = {"provider": provider, "settings": self.config_map("settings"), **(resources or {})}
-        scenario = {"versions": {"kubernetes": "4.25.0"}, "resources": resources, "steps": control if self.is_control else guarded, **world}
+        scenario = {
+            "versions": {"kubernetes": "4.25.0"},
+            "resources": resources,
+            "steps": control if self.is_control else guarded,
+            **world,
+        }
         Player(self.stack, scenario, self.objects).play()
 
     def objects(self):
@@ -59,7 +75,10 @@ def edit(config, **step):
 @pytest.mark.parametrize("source", ["managed", "inside a component", "read"])
 def test_a_kubeconfig_that_is_unknown_in_the_preview_replaces_nothing(story, source):
     cluster = {"type": CLUSTER, "props": {"name": "main", "nodes": 2, "kubeconfig": hidden(story.config(story.a))}}
-    resources = {"cluster": cluster, **{f"map{number}": story.config_map(f"map{number}") for number in range(46 * (source == "managed"))}}
+    resources = {
+        "cluster": cluster,
+        **{f"map{number}": story.config_map(f"map{number}") for number in range(46 * (source == "managed"))},
+    }
     change, origin = {"cluster.props.nodes": 6}, "cluster"
     call = {"provider.safe": True}
     if source == "inside a component":
@@ -70,8 +89,15 @@ def test_a_kubeconfig_that_is_unknown_in_the_preview_replaces_nothing(story, sou
     first = {"set": {"provider.options.parent": "group"}} if "group" in resources else {}
     story.play(
         f"${{{origin}.kubeconfig}}",
-        guarded=[first, {"set": change | call, "run": "preview", "says": ["~ 1 to update"], "never_says": ["replace"]}, {"says": ["~ 1 updated"]}],
-        control=[first, {"set": change, "run": "preview", "says": [f"+-{48 if source == 'managed' else 2} to replace"]}],
+        guarded=[
+            first,
+            {"set": change | call, "run": "preview", "says": ["~ 1 to update"], "never_says": ["replace"]},
+            {"says": ["~ 1 updated"]},
+        ],
+        control=[
+            first,
+            {"set": change, "run": "preview", "says": [f"+-{48 if source == 'managed' else 2} to replace"]},
+        ],
         resources=resources,
         safe=False,
         quirks={CLUSTER: {"unknown_on_update": ["kubeconfig", "name"]}},
@@ -79,8 +105,17 @@ def test_a_kubeconfig_that_is_unknown_in_the_preview_replaces_nothing(story, sou
 
 
 def test_new_credentials_take_effect_in_place(story):
-    credential = json.dumps({"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {"token": TOKENS[1]}})
-    login = {"exec": {"apiVersion": "client.authentication.k8s.io/v1", "command": "echo", "args": [credential], "interactiveMode": "Never"}}
+    credential = json.dumps(
+        {"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {"token": TOKENS[1]}}
+    )
+    login = {
+        "exec": {
+            "apiVersion": "client.authentication.k8s.io/v1",
+            "command": "echo",
+            "args": [credential],
+            "interactiveMode": "Never",
+        }
+    }
     renamed = yaml.safe_dump(kubeconfig({"renamed": story.a.entry(), "other": story.b.entry()}, user=login))
     powerless = edit(story.config(story.a, token=TOKENS[2]), expect="error", says=["forbidden"])
     powerless["set"]["more"] = story.config_map("more")
@@ -95,7 +130,11 @@ def test_a_harmless_change_to_the_cluster_entry_replaces_nothing(story):
 
     bundle = story.stack.folder / "bundle.crt"
     bundle.write_bytes(story.b.authority + story.a.authority)
-    respelled = {"server": story.a.server.replace("https", "HTTPS") + "/", "certificate-authority": str(bundle), "tls-server-name": "kubernetes"}
+    respelled = {
+        "server": story.a.server.replace("https", "HTTPS") + "/",
+        "certificate-authority": str(bundle),
+        "tls-server-name": "kubernetes",
+    }
     path = story.stack.folder / "kubeconfig"
     path.write_text(json.dumps(kubeconfig({"main": respelled})))
     compressed = edit(entry(**{"disable-compression": True}))
@@ -120,7 +159,11 @@ def test_a_default_provider_keeps_its_objects_too(story):
     change = {"set": {"config": config(**{"disable-compression": True})}}
     story.play(
         "",
-        guarded=[{"set": {"provider": None, "settings.options": None, "safe_providers": True}}, change | {"run": "up"}, {"run": "up --expect-no-changes"}],
+        guarded=[
+            {"set": {"provider": None, "settings.options": None, "safe_providers": True}},
+            change | {"run": "up"},
+            {"run": "up --expect-no-changes"},
+        ],
         control=[{"set": {"provider": None, "settings.options": None}}, change | {"gone": ["settings"]}],
         config=config(),
     )
@@ -155,7 +198,11 @@ def test_another_cluster_is_blocked(story):
 @pytest.mark.parametrize("name", ["main", "successor"], ids=["delete-first", "create-first"])
 def test_a_replaced_cluster_gets_its_objects_again(story, name):
     cluster = {"type": CLUSTER, "props": {"name": "main", "zone": "a", "kubeconfig": hidden(story.config(story.a))}}
-    change = {"cluster.props.name": name, "cluster.props.zone": "b", "cluster.props.kubeconfig": hidden(story.config(story.b))}
+    change = {
+        "cluster.props.name": name,
+        "cluster.props.zone": "b",
+        "cluster.props.kubeconfig": hidden(story.config(story.b)),
+    }
     moved = {"replaced": ["cluster", "settings"], "systems": {"settings": "b"}}
     story.play(
         "${cluster.kubeconfig}",
@@ -165,14 +212,21 @@ def test_a_replaced_cluster_gets_its_objects_again(story, name):
             {"approve": "proceed", "run": "up", "expect": "pass", **moved},
             {"run": "up --expect-no-changes"},
         ],
-        control=[{}, {"set": change, **moved}],
+        # By itself, the engine closes the old provider before it has deleted that provider's resources.
+        control=[
+            {},
+            {"set": change, **({"expect": "error", "says": ["connection is closing"]} if name == "main" else moved)},
+        ],
         resources={"cluster": cluster},
         quirks={CLUSTER: {"deletes_first": name == "main"}},
     )
 
 
 def test_rendering_to_a_directory_is_blocked(story):
-    change = {"provider.props.renderYamlToDirectory": os.fspath(story.stack.folder / "yaml"), "provider.props.kubeconfig": None}
+    change = {
+        "provider.props.renderYamlToDirectory": os.fspath(story.stack.folder / "yaml"),
+        "provider.props.kubeconfig": None,
+    }
     story.play(
         hidden(story.config(story.a)),
         guarded=[{}, {"set": change, "expect": "block", "says": ["removes the live objects"]}],
@@ -185,6 +239,9 @@ def test_the_forcing_path_is_named(story):
     says = ['data.key: "value" -> "other"', "metadata.labels is harmless", "(checked with the provider"]
     story.play(
         hidden(story.config(story.a)),
-        guarded=[{}, {"set": change | {"settings.guard": True}, "expect": "block", "finding": "settings: edit", "says": says}],
+        guarded=[
+            {},
+            {"set": change | {"settings.guard": True}, "expect": "block", "finding": "settings: edit", "says": says},
+        ],
         control=[{}, {"set": change, "replaced": ["settings"]}],
     )

@@ -91,7 +91,14 @@ def any_engine() -> None:
 def virtual_environment(name: str, requirements: list[str]) -> None:
     def build(folder: Path) -> None:
         run(sys.executable, "-m", "venv", folder)
-        run(folder / "bin/pip", "install", "--quiet", "--disable-pip-version-check", *(["--no-compile"] if name == "sdks" else []), *requirements)
+        run(
+            folder / "bin/pip",
+            "install",
+            "--quiet",
+            "--disable-pip-version-check",
+            *(["--no-compile"] if name == "sdks" else []),
+            *requirements,
+        )
 
     provide(name, f"{sys.version} {requirements}", build)
 
@@ -115,12 +122,18 @@ def conda_programs() -> None:
 
 
 def cbindgen() -> None:
-    provide("cbindgen", "0.29.4", lambda folder: run("cargo", "install", "--quiet", "--debug", "--locked", "cbindgen@0.29.4", "--root", folder))
+    provide(
+        "cbindgen",
+        "0.29.4",
+        lambda folder: run("cargo", "install", "--quiet", "--debug", "--locked", "cbindgen@0.29.4", "--root", folder),
+    )
 
 
 PARTS: dict[str, Callable[[], None]] = {
     "any-pulumi": any_engine,
-    "program": lambda: virtual_environment("program", [line for line in listed("requirements.txt") if "pulumi" in line]),
+    "program": lambda: virtual_environment(
+        "program", [line for line in listed("requirements.txt") if "pulumi" in line]
+    ),
     "python": lambda: virtual_environment("python", listed("requirements.txt")),
     "sdks": lambda: virtual_environment("sdks", listed("sdk-requirements.txt")),
     "node": node_packages,
@@ -129,7 +142,9 @@ PARTS: dict[str, Callable[[], None]] = {
     "pulumi": lambda: engine("pulumi", optimised=True),
     "pulumi-previous": lambda: engine("pulumi-previous"),
     "kubernetes-provider": lambda: go_program("kubernetes-provider", ".", "pulumi-resource-kubernetes"),
-    "terraform-bridge": lambda: go_program("terraform-bridge", "github.com/pulumi/pulumi-terraform-bridge/v3/dynamic", "pulumi-resource-terraform-provider"),
+    "terraform-bridge": lambda: go_program(
+        "terraform-bridge", "github.com/pulumi/pulumi-terraform-bridge/v3/dynamic", "pulumi-resource-terraform-provider"
+    ),
 }
 
 if __name__ == "__main__":

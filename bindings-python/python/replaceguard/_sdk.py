@@ -78,7 +78,11 @@ def addresses(client: Any) -> dict[str, str]:
 def intercept(client: Any, deployment: Deployment) -> None:
     """Tells the guard of what reaches none of its callbacks."""
     with _private_parts():
-        shut_down, read, add_transform = client.SignalAndWaitForShutdown, client.ReadResource, client.RegisterStackTransform
+        shut_down, read, add_transform = (
+            client.SignalAndWaitForShutdown,
+            client.ReadResource,
+            client.RegisterStackTransform,
+        )
         register = client.RegisterResource
 
     def gated_shut_down(request: object) -> object:
@@ -138,7 +142,9 @@ def track_parents() -> None:
         return
 
     def tracked(resource: Any, *arguments: Any, **named: Any) -> Any:
-        options = next((given for given in (*arguments, *named.values()) if isinstance(given, pulumi.ResourceOptions)), None)
+        options = next(
+            (given for given in (*arguments, *named.values()) if isinstance(given, pulumi.ResourceOptions)), None
+        )
         if options is not None and (options.parent is None or options.parent in _lineages):
             _lineages[resource] = [*(_lineages[options.parent] if options.parent else []), resource._type]
         return register(resource, *arguments, **named)

@@ -46,7 +46,7 @@ class Cause(TypedDict):
     summary: str
     """The cause in words."""
 
-CauseKind: TypeAlias = Literal["edit", "respelling", "upgrade", "drift", "cloud-filled", "perpetual-diff", "unknown-value", "cascade", "provider", "rename", "index-shift", "import", "request", "leftover", "removal", "unexplained"]
+CauseKind: TypeAlias = Literal["edit", "respelling", "upgrade", "drift", "perpetual-diff", "cloud-filled", "unknown-value", "cascade", "provider", "rename", "index-shift", "import", "request", "leftover", "removal", "unexplained"]
 
 class Change(TypedDict):
     """A property that differs."""

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::Read;
+use std::ops::Deref;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -25,8 +26,10 @@ pub enum Input<'a> {
 }
 
 /// Bytes that should be text.
-#[derive(Debug)]
-pub struct Text<'a>(Cow<'a, [u8]>);
+pub struct Text<'a>(Box<dyn Deref<Target = [u8]> + 'a>);
+
+/// From this size on, a file is mapped instead of read.
+const LARGE_FILE: u64 = 4 << 20;
 
 const ZIP_SIGNATURE: &[u8] = b"PK\x03\x04";
 
@@ -41,17 +44,26 @@ impl Text<'_> {
     pub fn of_file(path: &Path) -> Result<Self> {
         let name = plain(&path.to_string_lossy());
         let file = std::fs::File::open(path).map_err(|error| unreadable(&name, &error))?;
-        Self::of_reader(&file, file.metadata().map_or(0, |metadata| metadata.len()), &name)
+        let size = file.metadata().map_or(0, |metadata| metadata.len());
+        check_size(size)?;
+        if size < LARGE_FILE {
+            Self::of_reader(&file, &name)
+        } else {
+            Self::of_large_file(&file).map_err(|error| unreadable(&name, &error))
+        }
     }
 
-    fn of_reader(reader: impl Read, size: u64, name: &str) -> Result<Self> {
-        check_size(size)?;
+    /// Copying a large file into fresh memory takes longer than parsing it.
+    #[expect(unsafe_code, reason = "mapping a file cannot be made safe against other processes")]
+    fn of_large_file(file: &std::fs::File) -> std::io::Result<Self> {
+        // SAFETY: the map is only read, and only for one call. The manual says not to write a plan while it is checked.
+        Ok(Self(Box::new(unsafe { memmap2::MmapOptions::new().populate().map(file) }?)))
+    }
+
+    fn of_reader(reader: impl Read, name: &str) -> Result<Self> {
         let mut bytes = Vec::new();
-        let reserved = bytes.try_reserve_exact(size as usize).map_err(std::io::Error::from);
-        reserved
-            .and_then(|()| reader.take(MOST_BYTES + 1).read_to_end(&mut bytes))
-            .map_err(|error| unreadable(name, &error))?;
-        Ok(Self(bytes.into()))
+        reader.take(MOST_BYTES + 1).read_to_end(&mut bytes).map_err(|error| unreadable(name, &error))?;
+        Ok(Self(Box::new(bytes)))
     }
 
     /// The text, in UTF-8 or in the encoding that a byte-order mark names.
@@ -89,8 +101,8 @@ impl<'a> Input<'a> {
     /// Reads it, running the engine if need be.
     pub fn read(self, machine: &Machine) -> Result<Text<'a>> {
         match self {
-            Self::Bytes(bytes) => Ok(Text(bytes.into())),
-            Self::Stdin => Text::of_reader(std::io::stdin().lock(), 0, "standard input"),
+            Self::Bytes(bytes) => Ok(Text(Box::new(bytes))),
+            Self::Stdin => Text::of_reader(std::io::stdin().lock(), "standard input"),
             Self::File(path) => match Text::of_file(path)? {
                 binary if binary.0.starts_with(ZIP_SIGNATURE) => show_binary_plan(path, machine),
                 text => Ok(text),
@@ -124,7 +136,7 @@ pub(crate) fn pulumi(arguments: &[&str], stack: Option<&str>, machine: &Machine)
             format!("`pulumi {}` failed before it printed anything.", arguments[0]),
         ));
     }
-    Ok(Text(output.stdout.into()))
+    Ok(Text(Box::new(output.stdout)))
 }
 
 /// Only the tool that made a plan can read it, so each is tried in turn.
@@ -141,7 +153,7 @@ fn show_binary_plan(path: &Path, machine: &Machine) -> Result<Text<'static>> {
                 .stdin(Stdio::null())
                 .output()
             {
-                Ok(output) if output.status.success() => return Ok(Text(output.stdout.into())),
+                Ok(output) if output.status.success() => return Ok(Text(Box::new(output.stdout))),
                 _ => {
                     failure = format!(
                         "`{} show -json` could not read this binary plan. Run it in the plan's initialised folder to see why.",

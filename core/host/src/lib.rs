@@ -1,7 +1,6 @@
 //! Connects the core to the machine: files, the environment, the clock and other programs.
 //!
 //! [`api`] is the one entry point that the command and all bindings share.
-#![forbid(unsafe_code)]
 
 pub mod api;
 mod input;

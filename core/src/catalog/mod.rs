@@ -106,7 +106,9 @@ impl Catalog {
                     || short_type(key) == type_name
                     || [*key].into_iter().chain(&spec.terraform).chain(&spec.aliases).any(|known| names.contains(known))
             });
-            if let Some((key, spec)) = exact.or_else(|| entries().find(|(key, _)| **key == short_type(&token) || merged.terraform.contains(key))) {
+            if let Some((key, spec)) = exact
+                .or_else(|| entries().find(|(key, _)| **key == short_type(&token) || merged.terraform.contains(key)))
+            {
                 merged.overlay(spec);
                 if merged.token == type_name {
                     merged.token.clone_from(key);

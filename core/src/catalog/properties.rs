@@ -1,5 +1,8 @@
 //! What property names mean across all types.
 
+use std::sync::OnceLock;
+
+use aho_corasick::AhoCorasick;
 use serde::Deserialize;
 
 use crate::model::{Path, Resource, same_key};
@@ -13,6 +16,8 @@ pub struct Properties {
     namespaces: Vec<Path>,
     places: std::collections::BTreeMap<String, Vec<Path>>,
     secret_words: Vec<String>,
+    #[serde(skip)]
+    secret_finder: OnceLock<Option<AhoCorasick>>,
     secret_names: Vec<String>,
     deletion_protection: Vec<Path>,
     loss_notes: Vec<LossNote>,
@@ -45,8 +50,11 @@ impl Properties {
 
     /// Whether a property is named like a secret.
     pub fn names_a_secret(&self, key: &str) -> bool {
-        let folded = key.to_ascii_lowercase().replace(['_', '-'], "");
-        self.secret_names.contains(&folded) || self.secret_words.iter().any(|word| folded.contains(word.as_str()))
+        let folded: Vec<u8> =
+            key.bytes().filter(|byte| !b"_-".contains(byte)).map(|byte| byte.to_ascii_lowercase()).collect();
+        let words = self.secret_finder.get_or_init(|| AhoCorasick::new(&self.secret_words).ok());
+        self.secret_names.iter().any(|name| name.as_bytes() == folded)
+            || words.as_ref().is_none_or(|words| words.is_match(&folded))
     }
 
     /// The property that makes the cloud refuse to delete the old object.

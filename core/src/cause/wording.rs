@@ -99,7 +99,8 @@ impl Speaker<'_> {
         if analysis.upgraded && kind != CauseKind::Upgrade && kind != CauseKind::Import && !analysis.guessed {
             summary.push_str(&format!(" The provider upgrade ({}) is not the cause.", versions(resource)));
         }
-        let harmless = analysis.harmless.iter().filter(|_| resource.facts().route.is_none()).map(|path| self.path(path)).collect();
+        let harmless =
+            analysis.harmless.iter().filter(|_| resource.facts().route.is_none()).map(|path| self.path(path)).collect();
         Cause { kind, summary, changes: self.changes(analysis), harmless, guessed: analysis.guessed }
     }
 

@@ -6,9 +6,9 @@ mod terraform;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::value::RawValue;
 
 use crate::catalog::Catalog;
+use crate::model::Raw;
 use crate::model::{Action, Plan};
 use crate::policy::{Policy, judge};
 use crate::provider::Surroundings;
@@ -59,20 +59,20 @@ struct Document<'a> {
     #[serde(borrow)]
     configuration: Option<terraform::Configuration<'a>>,
     #[serde(borrow)]
-    variables: Option<&'a RawValue>,
+    variables: Option<Raw<'a>>,
     planned_values: Option<IgnoredAny>,
     deferred_changes: Option<Vec<IgnoredAny>>,
     errored: bool,
     complete: Option<bool>,
 
     #[serde(borrow)]
-    steps: Option<Vec<pulumi::Step<'a>>>,
+    steps: Option<Vec<pulumi::Outline<'a>>>,
     #[serde(rename = "changeSummary")]
     change_summary: Option<std::collections::BTreeMap<String, usize>>,
     #[serde(borrow)]
-    diagnostics: Option<&'a RawValue>,
+    diagnostics: Option<Raw<'a>>,
     #[serde(borrow)]
-    config: Option<&'a RawValue>,
+    config: Option<Raw<'a>>,
     #[serde(borrow)]
     events: Option<Vec<pulumi::Event<'a>>>,
     #[serde(alias = "preludeEvent", alias = "resourcePreEvent", alias = "resOutputsEvent", alias = "diagnosticEvent")]
@@ -86,7 +86,7 @@ struct Document<'a> {
     engine_event: Option<IgnoredAny>,
     sequence: Option<IgnoredAny>,
     #[serde(borrow, rename = "resourcePlans")]
-    resource_plans: Option<&'a RawValue>,
+    resource_plans: Option<Raw<'a>>,
 
     replaceguard_plan: Option<IgnoredAny>,
 
@@ -123,7 +123,7 @@ fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T> {
 pub fn read<'a>(text: &'a str, context: &Context<'a>) -> Result<Imported<'a>> {
     let imported = match text.trim_start().bytes().next() {
         None => return Err(not_a_plan("empty")),
-        Some(b'[') => pulumi::from_events(parse(text)?, context)?,
+        Some(b'[') => pulumi::from_events(parse::<Vec<_>>(text)?, context)?,
         Some(b'{') => read_object(text, context)?,
         Some(_) => return Err(not_a_plan("text that is not JSON")),
     };
@@ -136,14 +136,16 @@ pub fn read<'a>(text: &'a str, context: &Context<'a>) -> Result<Imported<'a>> {
 }
 
 fn read_object<'a>(text: &'a str, context: &Context<'a>) -> Result<Imported<'a>> {
+    if let Some((steps, rest)) = pulumi::split_digest(text)
+        && let Ok(document) = parse(&rest)
+    {
+        return pulumi::from_digest(steps, &document, context);
+    }
     let mut documents = serde_json::Deserializer::from_str(text).into_iter::<Document<'a>>();
     let mut document =
         documents.next().transpose().map_err(|error| Error::from_json("the input", &error))?.unwrap_or_default();
     let rest = text[documents.byte_offset()..].trim_start();
-    let event_lines = |text: &'a str| {
-        let events = serde_json::Deserializer::from_str(text).into_iter().collect::<serde_json::Result<_>>();
-        pulumi::from_events(events.map_err(|error| Error::from_json("the event stream", &error))?, context)
-    };
+    let event_lines = |text: &'a str| pulumi::from_event_stream(text, context);
     let is_digest = document.steps.is_some() || document.change_summary.is_some() || document.diagnostics.is_some();
     match () {
         () if document.engine_event.is_some() || document.sequence.is_some() => event_lines(text),
@@ -160,7 +162,7 @@ fn read_object<'a>(text: &'a str, context: &Context<'a>) -> Result<Imported<'a>>
             terraform::read(document, context)
         }
         () if document.result.is_some() => Err(not_a_plan("Pulumi's one-line summary, which has no values or reasons")),
-        () if is_digest => pulumi::from_digest(document, context),
+        () if is_digest => pulumi::from_digest(document.steps.take().unwrap_or_default(), &document, context),
         () => match (document.events.take(), document.resource_plans) {
             (Some(events), _) => pulumi::from_events(events, context),
             (_, Some(plans)) => pulumi::from_saved_plan(plans, context),

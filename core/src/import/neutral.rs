@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 
 use serde::Deserialize;
-use serde_json::value::RawValue;
 
 use super::{Imported, parse, unknown_action};
+use crate::model::Raw;
 use crate::model::{Action, Body, Dependency, Language, Order, Path, Plan, Resource};
 use crate::{Error, ErrorCode, Result};
 
@@ -28,11 +28,11 @@ struct Entry<'a> {
     type_name: Cow<'a, str>,
     action: String,
     id: Option<String>,
-    before: Option<&'a RawValue>,
-    actual: Option<&'a RawValue>,
-    after: Option<&'a RawValue>,
-    unknown: Option<&'a RawValue>,
-    sensitive: Option<&'a RawValue>,
+    before: Option<Raw<'a>>,
+    actual: Option<Raw<'a>>,
+    after: Option<Raw<'a>>,
+    unknown: Option<Raw<'a>>,
+    sensitive: Option<Raw<'a>>,
     #[serde(default)]
     forces: Vec<Path>,
     order: Option<Order>,

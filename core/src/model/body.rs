@@ -3,10 +3,9 @@
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
-use serde_json::value::RawValue;
-
 use super::fields::{Fields, Offsets, has_mark};
 use super::{Map, Path, Step, Value, is_bookkeeping};
+use crate::model::Raw;
 use crate::{Error, Result};
 
 /// A resource's inputs or outputs.
@@ -76,13 +75,13 @@ impl From<Value> for Body<'_> {
 
 impl<'a> Body<'a> {
     /// Wraps a JSON object.
-    pub fn json(text: Option<&'a RawValue>) -> Self {
+    pub fn json(text: Option<Raw<'a>>) -> Self {
         Self::marked(text, None, None)
     }
 
     /// Wraps a JSON object and the shadow objects that mark its unknown and sensitive parts.
-    pub fn marked(text: Option<&'a RawValue>, unknown: Option<&'a RawValue>, sensitive: Option<&'a RawValue>) -> Self {
-        let or_empty = |raw: Option<&'a RawValue>| raw.map_or("", RawValue::get);
+    pub fn marked(text: Option<Raw<'a>>, unknown: Option<Raw<'a>>, sensitive: Option<Raw<'a>>) -> Self {
+        let or_empty = |raw: Option<Raw<'a>>| raw.map_or("", Raw::get);
         Self(text.map_or(Source::Absent, |text| {
             Source::Json(Json {
                 text: text.get(),

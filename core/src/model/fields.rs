@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use serde::de::{Deserializer, MapAccess, Visitor};
-use serde_json::value::RawValue;
 
 use super::same_key;
+use crate::model::Raw;
 
 /// Where each key and value lies in the text. Offsets, unlike slices, can be cached without a lifetime.
 #[derive(Debug, Default)]
@@ -79,7 +79,7 @@ impl<'a> Visitor<'a> for Splitter<'a> {
             start..start + part.len() as u32
         };
         let mut offsets = Vec::new();
-        while let Some((key, value)) = access.next_entry::<&RawValue, &RawValue>()? {
+        while let Some((key, value)) = access.next_entry::<Raw<'_>, Raw<'_>>()? {
             offsets.push([range(key.get().trim_matches('"')), range(value.get())]);
         }
         Ok(Offsets(offsets))

@@ -3,6 +3,7 @@
 mod body;
 mod fields;
 mod path;
+mod raw;
 mod resource;
 mod secrets;
 mod urn;
@@ -16,6 +17,7 @@ use serde::{Deserialize, Serialize};
 pub use body::Body;
 pub use path::{Path, Step};
 pub(crate) use path::{same_key, snake_case};
+pub use raw::Raw;
 pub use resource::{Action, Dependency, Facts, Order, Resource, Role, Route};
 pub use secrets::Secrets;
 pub use urn::Urn;

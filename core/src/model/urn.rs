@@ -21,8 +21,16 @@ impl<'a> Urn<'a> {
 
     /// Splits a URN.
     pub fn parse(text: &'a str) -> Option<Self> {
-        let mut parts = text.strip_prefix("urn:pulumi:")?.splitn(4, "::");
-        Some(Self { stack: parts.next()?, project: parts.next()?, qualified_type: parts.next()?, name: parts.next()? })
+        // This runs for every resource, and searching for a two-letter pattern has a high cost of setting up.
+        let split = |text: &'a str| {
+            let at =
+                memchr::memchr_iter(b':', text.as_bytes()).find(|at| text.as_bytes().get(at + 1) == Some(&b':'))?;
+            Some((&text[..at], &text[at + 2..]))
+        };
+        let (stack, rest) = split(text.strip_prefix("urn:pulumi:")?)?;
+        let (project, rest) = split(rest)?;
+        let (qualified_type, name) = split(rest)?;
+        Some(Self { stack, project, qualified_type, name })
     }
 
     /// The URN that a resource gets under `parent`, which is a URN or empty.

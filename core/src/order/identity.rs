@@ -10,8 +10,8 @@ pub enum Identity {
     Same,
     /// The program gives the new one another fixed name.
     Renamed,
-    /// The name stays, in another region, project or parent. Whether both can exist depends on how unique names are.
-    Relocated,
+    /// The name stays, but may not be what makes it unique: it moves to another region or parent, or the type is unknown.
+    Namesake,
     /// The new one gets a generated name or id, or lives in another system.
     Fresh,
     /// The name is not known yet.
@@ -22,7 +22,13 @@ pub enum Identity {
 
 /// The properties that identify the old object: from the catalogue, else the inputs that its id is made of.
 pub(crate) fn identifying(old: &Resource<'_>, spec: &TypeSpec) -> Option<Vec<Property>> {
-    if spec.identity.is_some() {
+    // A version of the provider may name the property otherwise than the catalogue does.
+    if spec
+        .identity
+        .iter()
+        .flatten()
+        .any(|property| !property.optional && property.find(|path| old.old_value(path)).is_some())
+    {
         return spec.identity.clone();
     }
     let id = old.id().unwrap_or_default();
@@ -40,7 +46,7 @@ pub(crate) fn identifying(old: &Resource<'_>, spec: &TypeSpec) -> Option<Vec<Pro
         .filter(names_it)
         .map(|key| Property { paths: vec![Path::key(key)], optional: false })
         .collect();
-    (!found.is_empty()).then_some(found)
+    (!found.is_empty()).then_some(found).or_else(|| spec.identity.clone())
 }
 
 /// Compares the object that `new` would create with the one that `old` has. They are one resource in a replacement.
@@ -49,7 +55,14 @@ pub fn identity(old: &Resource<'_>, new: &Resource<'_>, language: Language, cata
     if new.facts().changes_system {
         return Identity::Fresh;
     }
-    let Some(required) = identifying(old, &spec) else { return Identity::Unclear };
+    let Some(required) = identifying(old, &spec) else {
+        let name = new.declared().field("name");
+        return if !name.is_unset() && old.old_value(&Path::key("name")).same_as(&name) {
+            Identity::Namesake
+        } else {
+            Identity::Unclear
+        };
+    };
     if required.is_empty() || !new.declared().is_present() {
         return if required.is_empty() { Identity::Fresh } else { Identity::Unclear };
     }
@@ -80,13 +93,13 @@ pub fn identity(old: &Resource<'_>, new: &Resource<'_>, language: Language, cata
                         Identity::Same
                     }
                     was if was.same_as(&value) => Identity::Same,
-                    _ if position >= named => Identity::Relocated,
-                _ => Identity::Renamed,
+                    _ if position >= named => Identity::Namesake,
+                    _ => Identity::Renamed,
                 },
             },
         );
     }
-    [Identity::Fresh, Identity::Renamed, Identity::Pending, Identity::Relocated]
+    [Identity::Fresh, Identity::Renamed, Identity::Pending, Identity::Namesake]
         .into_iter()
         .find(|outcome| outcomes.contains(outcome))
         .unwrap_or(Identity::Same)

@@ -38,11 +38,13 @@ pub fn choose(
     let spec = catalog.type_spec(&resource.type_name);
     let (overwrites, user_order) = (spec.create_overwrites(resource), resource.facts().user_order);
     match identity(resource, resource, language, catalog) {
-        Identity::Same | Identity::Pending | Identity::Relocated if overwrites && (approved || spec.loss(resource).is_none()) => {
+        Identity::Same | Identity::Pending | Identity::Namesake
+            if overwrites && (approved || spec.loss(resource).is_none()) =>
+        {
             Some((Order::DeleteFirst, "creating it first would overwrite the old object, which is then deleted"))
         }
         _ if user_order.is_some() => None,
-        Identity::Same | Identity::Relocated if approved => {
+        Identity::Same | Identity::Namesake if approved => {
             Some((Order::DeleteFirst, "its name is fixed, so the old and the new object cannot both exist"))
         }
         Identity::Renamed => {

@@ -97,8 +97,9 @@ fn renames(plan: &Plan<'_>, mut deleted: Vec<usize>, catalog: &Catalog) -> HashM
     };
     let is_same = |old: &Resource<'_>, new: &Resource<'_>| takes_its_place(old, new, plan.language, catalog);
     pass(&|resource| name_in_cloud(resource, catalog), &|old, new| is_same(old, new).then_some(true));
-    let is_not_another =
-        |old: &Resource<'_>, new: &Resource<'_>| !matches!(identity(old, new, plan.language, catalog), Identity::Renamed | Identity::Relocated);
+    let is_not_another = |old: &Resource<'_>, new: &Resource<'_>| {
+        !matches!(identity(old, new, plan.language, catalog), Identity::Renamed | Identity::Namesake)
+    };
     let looks_alike = |old: &Resource<'_>, new: &Resource<'_>| {
         (is_not_another(old, new) && likeness(old, new) > 0.5).then(|| likeness(old, new) == 1.0)
     };

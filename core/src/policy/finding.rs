@@ -64,7 +64,10 @@ impl Judge<'_> {
             leftover_danger = self.leftover_danger(root, self.standing(root).is_guarded());
             guarded = leftover_danger.is_some();
         }
-        if !guarded && !self.needed_approval_to_reorder(root) && self.dangers(tree, false, false).iter().all(|danger| danger.floor == Verdict::Allow) {
+        if !guarded
+            && !self.needed_approval_to_reorder(root)
+            && self.dangers(tree, false, false).iter().all(|danger| danger.floor == Verdict::Allow)
+        {
             return None;
         }
         let (cause, fixes) = self.explain(tree);
@@ -125,7 +128,8 @@ impl Judge<'_> {
     /// Once a live guard has put the delete first, the danger is gone. The approval that allowed it still has to show.
     fn needed_approval_to_reorder(&self, root: &Resource<'_>) -> bool {
         let facts = root.facts();
-        let is_reordered = facts.reorderable && facts.order == Some(Order::DeleteFirst) && facts.wanted_order != facts.order;
+        let is_reordered =
+            facts.reorderable && facts.order == Some(Order::DeleteFirst) && facts.wanted_order != facts.order;
         is_reordered && !self.policy.approvals.is_empty() && self.loss(root).is_some()
     }
 

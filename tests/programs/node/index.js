@@ -25,6 +25,7 @@ function options(spec) {
   return {
     version: spec.kind === "component" ? undefined : (PROGRAM.versions[packageOf(spec)] ?? "1.0.0"),
     ...given,
+    id: value(given.id),
     parent: resource(given.parent),
     provider: resource(given.provider),
     deletedWith: resource(given.deletedWith),

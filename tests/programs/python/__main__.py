@@ -57,8 +57,10 @@ def options(spec):
             replacement_trigger=value(given.get("replacementTrigger")),
             ignore_changes=given.get("ignoreChanges"),
             import_=given.get("import"),
-            id=given.get("id"),
-            version=None if is_local_component else given.get("version", PROGRAM["versions"].get(package(spec), "1.0.0")),
+            id=value(given.get("id")),
+            version=None
+            if is_local_component
+            else given.get("version", PROGRAM["versions"].get(package(spec), "1.0.0")),
         ),
         pulumi.ResourceOptions(**pasted(spec.get("pasted_options"))),
     )
@@ -70,7 +72,9 @@ def package(spec):
 
 def package_reference(spec):
     bridged = PROGRAM.get("bridged", {}).get(package(spec))
-    return bridged and pulumi.runtime.settings.register_package("terraform-provider", bridged["base"], "", package(spec), bridged["version"], bridged["parameter"])
+    return bridged and pulumi.runtime.settings.register_package(
+        "terraform-provider", bridged["base"], "", package(spec), bridged["version"], bridged["parameter"]
+    )
 
 
 class Custom(pulumi.CustomResource):
@@ -91,7 +95,9 @@ def construct(name, spec):
         return pulumi.ProviderResource(package(spec), name, props, options(spec), package_ref=package_reference(spec))
     if spec.get("kind"):
         return pulumi.ComponentResource(spec["type"], name, props, options(spec), remote=spec["kind"] == "remote")
-    return Custom(spec["type"], name, dict.fromkeys(OUTPUTS) | props, options(spec), package_ref=package_reference(spec))
+    return Custom(
+        spec["type"], name, dict.fromkeys(OUTPUTS) | props, options(spec), package_ref=package_reference(spec)
+    )
 
 
 def resource(key):
@@ -111,7 +117,9 @@ if "invoke" in PROGRAM:
     pulumi.runtime.invoke(PROGRAM["invoke"], {}, pulumi.InvokeOptions(version="1.0.0"))
 for call in PROGRAM.get("calls", []):
     targets = [replaceguard.STATEFUL if call["target"] == "STATEFUL" else call["target"]] if "target" in call else []
-    replaceguard.assert_no_replace(*targets, exclude=call.get("exclude", []), guard_deletes=call.get("guardDeletes", True))
+    replaceguard.assert_no_replace(
+        *targets, exclude=call.get("exclude", []), guard_deletes=call.get("guardDeletes", True)
+    )
 if PROGRAM.get("safe_providers"):
     replaceguard.safe_provider()
 if PROGRAM.get("own_transform"):

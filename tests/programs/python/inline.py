@@ -10,17 +10,21 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pulumi
 from pulumi import automation
-
 from replaceguard import assert_no_replace
 
 ZONE, CODE = sys.argv[1:]
-WORKSPACE = {name: os.environ.pop(name) for name in ("PULUMI_BACKEND_URL", "PULUMI_HOME", "PULUMI_CONFIG_PASSPHRASE", "TEST_CLOUD")}
+WORKSPACE = {
+    name: os.environ.pop(name)
+    for name in ("PULUMI_BACKEND_URL", "PULUMI_HOME", "PULUMI_CONFIG_PASSPHRASE", "TEST_CLOUD")
+}
 
 
 def deploy(name):
     def program():
         group = pulumi.ComponentResource("shop:index:Group", "group")
-        db = pulumi.CustomResource("aws:rds/instance:Instance", name, {"name": name, "zone": ZONE}, pulumi.ResourceOptions(parent=group))
+        db = pulumi.CustomResource(
+            "aws:rds/instance:Instance", name, {"name": name, "zone": ZONE}, pulumi.ResourceOptions(parent=group)
+        )
         assert_no_replace(db if name == "guarded" else pulumi.CustomResource("acme:index:Thing", "other"))
 
     options = automation.LocalWorkspaceOptions(env_vars=WORKSPACE | {"REPLACEGUARD_ALLOW": CODE})

@@ -9,7 +9,7 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use replaceguard_core::import::pulumi::{State, read_export};
-use replaceguard_core::model::{Action, Body, Map, Resource, Role, Step, Urn, Value};
+use replaceguard_core::model::{Action, Body, Map, Raw, Resource, Role, Step, Urn, Value};
 use replaceguard_host::Machine;
 use tokio::runtime::Handle;
 
@@ -86,7 +86,7 @@ impl History {
 
     /// The full state, if the export is of the same deployment as this checkpoint.
     pub(crate) fn completed_by(&self, export: &str) -> Option<Self> {
-        let parsed = |raw: Option<&serde_json::value::RawValue>| {
+        let parsed = |raw: Option<Raw<'_>>| {
             raw.map_or(Some(Value::Map(Map::new())), |raw| serde_json::from_str::<Value>(raw.get()).ok())
         };
         let mut entries = Vec::new();

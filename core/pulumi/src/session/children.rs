@@ -54,7 +54,11 @@ impl Session {
         let settled_owner = || {
             let owner = self.run.lock().registration_of_old(old_owner).cloned();
             let is_requested = self.process().is_some_and(|process| process.asks_to_replace(old_owner));
-            owner.filter(|owner| owner.prepared && (!is_requested || self.run.lock().is_replaced(old_owner)) && self.is_settled(&owner.urn))
+            owner.filter(|owner| {
+                owner.prepared
+                    && (!is_requested || self.run.lock().is_replaced(old_owner))
+                    && self.is_settled(&owner.urn)
+            })
         };
         let owner = is_expected.then(|| self.wait_for(&child.urn, PATIENCE, settled_owner))??;
         let run = self.run.lock();
@@ -62,7 +66,10 @@ impl Session {
         let goes_ahead =
             resource.action == Action::Replace && (!owner.standing.is_guarded() || run.approved.contains(old_owner));
         let is_deleted = !resource.facts().retained && !matches!(resource.facts().route, Some(Route::Import(_)));
-        let keeps_name = matches!(identity(&resource, &resource, self.language, &self.policy.catalog), Identity::Same | Identity::Relocated);
+        let keeps_name = matches!(
+            identity(&resource, &resource, self.language, &self.policy.catalog),
+            Identity::Same | Identity::Namesake
+        );
         (goes_ahead && is_deleted && keeps_name).then(|| owner.urn.clone())
     }
 }

@@ -16,7 +16,8 @@ use replaceguard_core::report::Consent;
 use replaceguard_core::{Error, ErrorCode, Result};
 
 use super::anchor::OWN_PREFIX;
-use super::providers::{Successor, keep_in_place, would_replace_itself};
+use super::in_place::{blank_a_key, would_replace_itself};
+use super::providers::Successor;
 use super::run::Step;
 use super::{Session, internal};
 use crate::engine::{History, Stored};
@@ -140,7 +141,9 @@ impl Session {
         self.defaults.stand_ins.get(package, || {
             let history = self.history()?;
             let mut config = self.default_configured(package, version, history).config;
-            self.policy.catalog.provider(package).into_iter().for_each(|spec| keep_in_place(spec, &mut config));
+            if let Some(spec) = self.policy.catalog.provider(package) {
+                blank_a_key(spec, &mut config);
+            }
             // The name must differ from that of every old provider, or the engine would update that one in place.
             let name = |number: usize| format!("{OWN_PREFIX}_{number}");
             let is_free =
@@ -184,7 +187,11 @@ impl Session {
         let registered: Vec<&Stored> =
             history.providers().filter(|old| !old.state.delete && self.is_settled(&old.state.urn)).collect();
         // Nobody but the guard registers the anchor, so if the engine knows it already, there was a refresh.
-        let is_refreshed = || self.refreshes() || history.entries.iter().any(|old| old.state.refresh_before_update) || self.old_anchor(history).is_some_and(|anchor| self.is_settled(&anchor.state.urn));
+        let is_refreshed = || {
+            self.refreshes()
+                || history.entries.iter().any(|old| old.state.refresh_before_update)
+                || self.old_anchor(history).is_some_and(|anchor| self.is_settled(&anchor.state.urn))
+        };
         if registered.is_empty() || is_refreshed() {
             return Ok(());
         }

@@ -1,8 +1,8 @@
 //! The end of the program, before and after the engine deletes what the program no longer declares.
 
-use replaceguard_core::{ErrorCode, Result};
 use replaceguard_core::model::{Action, Role, Route};
 use replaceguard_core::settings::Mode;
+use replaceguard_core::{ErrorCode, Result};
 
 use super::Session;
 use super::calls::too_late;
@@ -101,7 +101,12 @@ impl Session {
         };
         let action = match self.monitor.settled_id(urn) {
             None => Action::Delete,
-            Some(_) if (self.refreshes() || stored.state.refresh_before_update) && !self.calls.read().named.contains_key(urn) => Action::Delete,
+            Some(_)
+                if (self.refreshes() || stored.state.refresh_before_update)
+                    && !self.calls.read().named.contains_key(urn) =>
+            {
+                Action::Delete
+            }
             // The engine has it, and the guard never saw it: it was registered before the guard started, or read elsewhere.
             Some(_)
                 if self.calls.read().named.contains_key(urn)

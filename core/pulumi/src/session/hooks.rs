@@ -30,10 +30,7 @@ impl Session {
                 self.run.lock().settled.insert(request.urn);
                 Ok(())
             }
-            Some(registration) if request.old_options.is_some() =>
-            {
-                self.before_update(&registration)
-            }
+            Some(registration) if request.old_options.is_some() => self.before_update(&registration),
             Some(registration) if self.is_imported_over(&registration) => Ok(()),
             Some(registration) => self.before_create(&registration, &request),
         };
@@ -43,7 +40,9 @@ impl Session {
 
     /// One name serves before and after a create. Only the second has outputs, unless there are none.
     fn is_after_create(&self, registration: &Registration, request: &HookRequest) -> bool {
-        let has_begun = || self.run.lock().steps.get(registration.key()).is_some_and(|step| step.observed && !step.provider.is_empty());
+        let has_begun = || {
+            self.run.lock().steps.get(registration.key()).is_some_and(|step| step.observed && !step.provider.is_empty())
+        };
         request.old_options.is_none() && (request.new_outputs.is_some() || has_begun())
     }
 
@@ -54,7 +53,10 @@ impl Session {
         }
         // An import replaces the resource, and can then update it as well.
         if !self.is_imported_over(registration) {
-            self.run.lock().steps.insert(registration.key().into(), Step { action: Action::Update, observed: true, ..Step::default() });
+            self.run
+                .lock()
+                .steps
+                .insert(registration.key().into(), Step { action: Action::Update, observed: true, ..Step::default() });
         }
         Ok(())
     }

@@ -284,7 +284,10 @@ impl Session {
         if !from_inputs.is_empty() {
             return new.is_present() && from_inputs.iter().all(|key| !new.field(key).same_as(&old.field(key)));
         }
-        let keeps_name = matches!(identity(&successor, &successor, self.language, &self.policy.catalog), Identity::Same | Identity::Relocated);
+        let keeps_name = matches!(
+            identity(&successor, &successor, self.language, &self.policy.catalog),
+            Identity::Same | Identity::Namesake
+        );
         !keeps_name && source.resource.handles().into_iter().any(|handle| holds(&Value::String(handle)))
     }
 }

@@ -15,6 +15,7 @@ mod consult;
 mod defaults;
 mod gate;
 mod hooks;
+mod in_place;
 mod judgement;
 mod lookahead;
 mod plan;

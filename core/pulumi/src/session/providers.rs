@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use replaceguard_core::catalog::ProviderSpec;
 use replaceguard_core::model::{Order, Path, Resource, Step, Urn, Value};
 use replaceguard_core::policy::moves_with;
 use replaceguard_core::provider::{Configs, KeyClass, Memory, ProviderDiff, TargetChange, TargetVerdict, diff};
@@ -12,6 +11,7 @@ use replaceguard_core::{Error, ErrorCode, Result};
 
 use super::Session;
 use super::anchor::stored_with;
+use super::in_place::would_replace_itself;
 use super::run::{Registration, Retarget};
 use crate::engine::{History, Stored};
 use crate::plugin::Configured;
@@ -26,33 +26,8 @@ pub(super) struct Successor<'a> {
     pub(super) wrapped: bool,
 }
 
-fn field(config: &Value, key: &str) -> Value {
+pub(super) fn field(config: &Value, key: &str) -> Value {
     config.child(&Step::Key(key.into()))
-}
-
-/// Whether the plugin would see a change among the keys for which it asks to be replaced.
-pub(super) fn would_replace_itself(spec: Option<&ProviderSpec>, diff: &ProviderDiff) -> bool {
-    let is_target =
-        |spec: &ProviderSpec, key: &str| spec.targets.values().any(|target| !target.independent && target.reads(key));
-    spec.is_some_and(|spec| {
-        !spec.keep_in_place_by_blanking.is_empty() && diff.changes.iter().any(|change| is_target(spec, &change.key))
-    })
-}
-
-/// Stops the plugin from asking for a replacement, without changing where it connects.
-pub(super) fn keep_in_place(spec: &ProviderSpec, config: &mut Value) {
-    match spec.keep_in_place_by_blanking.iter().find(|key| field(config, key).is_unset()) {
-        Some(key) => config.set(&Path::key(key).0, "".into()),
-        None => pin_in_place(spec, config),
-    }
-}
-
-/// A pin only works from the run after it is added, so a config with no key to blank always gets one.
-fn pin_in_place(spec: &ProviderSpec, config: &mut Value) {
-    let has_no_blank = spec.keep_in_place_by_blanking.iter().all(|key| !field(config, key).is_unset());
-    if let Some(pin) = spec.pin.as_ref().filter(|pin| has_no_blank && field(config, pin).is_unset()) {
-        config.set(&Path::key(pin).0, Memory::OWN_PIN.into());
-    }
 }
 
 impl Session {
@@ -93,17 +68,7 @@ impl Session {
             Some(_) => {}
         }
         if let Some(spec) = spec.filter(|_| is_protected || keeps_place) {
-            // Taking a blank out again would show as a diff.
-            let was_blanked = old.is_some_and(|old| {
-                spec.keep_in_place_by_blanking
-                    .iter()
-                    .any(|key| old.resource.old_outputs.field(key).as_str() == Some(""))
-            });
-            if (keeps_place || was_blanked) && !registration.moving {
-                keep_in_place(spec, &mut config)
-            } else {
-                pin_in_place(spec, &mut config)
-            }
+            self.steady(spec, registration, old, keeps_place, &mut config);
         }
         let remembered = memory.next(spec, &declared, target.as_ref(), &self.machine).to_stored();
         if remembered != Value::Null {
@@ -275,7 +240,13 @@ impl Session {
         let package = registration.type_name.split(':').next().unwrap_or_default().to_owned();
         let is_default = registration.options.provider.is_empty();
         let stand_in = if is_default { self.default_provider(&package, &registration.options.version)? } else { None };
-        let has_others = || Ok::<_, Error>(self.known()?.providers().any(|old| old.package() == package && (!old.is_default_provider() || old.state.delete)));
+        let has_others = || {
+            Ok::<_, Error>(
+                self.known()?
+                    .providers()
+                    .any(|old| old.package() == package && (!old.is_default_provider() || old.state.delete)),
+            )
+        };
         if registration.old_urn.is_none() || (is_default && !has_others()? && self.run.lock().retargets.is_empty()) {
             return Ok(stand_in);
         }

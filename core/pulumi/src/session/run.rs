@@ -45,6 +45,8 @@ pub(super) struct Registration {
     pub(super) moving: bool,
     /// That system has the old one's address, so the delete has to come first.
     pub(super) shares_address: bool,
+    /// For a provider: the keys by which the engine takes it along when their source is deleted first.
+    pub(super) follows_source_by: Vec<String>,
     /// The replaced owner that it has to be recreated with.
     pub(super) owner: Option<String>,
 }

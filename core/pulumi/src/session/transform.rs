@@ -46,13 +46,15 @@ impl Session {
             let delete = hooks::delete_hook(registration.standing)
                 .filter(|_| guard_deletes && self.policy.mode == Mode::Enforce);
             added.hooks = Some(Hooks {
-                before_create: watch.clone(), after_create: watch.clone(),
+                before_create: watch.clone(),
+                after_create: watch.clone(),
                 before_update: watch,
                 before_delete: delete.into_iter().map(Into::into).collect(),
             });
         }
         added.delete_before_replace = registration.order.map(|order| order == Order::DeleteFirst);
         added.replace_with.extend(registration.owner.clone());
+        added.replace_on_changes.clone_from(&registration.follows_source_by);
         if registration.moving {
             added.replace_with.extend(self.replace_anchor()?);
         }
@@ -206,7 +208,16 @@ impl Session {
             let history = self.history()?;
             resource = view(history);
             // Nobody notices a gap in something that is built to be replaced and that nothing uses.
-            let is_used = || history.entries.iter().any(|other| other.resource.facts().dependencies.iter().any(|dependency| dependency.address == registration.key()));
+            let is_used = || {
+                history.entries.iter().any(|other| {
+                    other
+                        .resource
+                        .facts()
+                        .dependencies
+                        .iter()
+                        .any(|dependency| dependency.address == registration.key())
+                })
+            };
             let is_renamed = identity(&resource, &resource, self.language, catalog) == Identity::Renamed;
             if is_renamed && catalog.type_spec(&registration.type_name).is_disposable(&resource) && !is_used() {
                 return Ok(None);

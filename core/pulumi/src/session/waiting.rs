@@ -38,7 +38,10 @@ impl Session {
         let run = self.run.lock();
         let is_known = run.settled.contains(urn);
         // After a refresh the engine knows every resource from the start, so for a create only its hook tells.
-        if run.step(urn).is_some_and(|step| matches!(step.action, Action::Create | Action::Replace) && step.route.as_ref().is_none_or(|route| !matches!(route, Route::Import(_)))) {
+        if run.step(urn).is_some_and(|step| {
+            matches!(step.action, Action::Create | Action::Replace)
+                && step.route.as_ref().is_none_or(|route| !matches!(route, Route::Import(_)))
+        }) {
             return is_known;
         }
         drop(run);

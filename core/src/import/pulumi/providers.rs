@@ -1,14 +1,14 @@
 //! Compares the old and the new config of each provider that a preview shows.
 
 use foldhash::HashMap;
-use serde_json::value::RawValue;
 
 use crate::import::Context;
+use crate::model::Raw;
 use crate::model::{Action, Body, Resource, Role, Step, Urn, Value};
 use crate::policy::{Standing, moves_with};
 use crate::provider::{Configs, Memory, TargetVerdict, diff};
 
-pub(super) fn compare(resources: &mut [Resource<'_>], config: Option<&RawValue>, context: &Context<'_>) {
+pub(super) fn compare(resources: &mut [Resource<'_>], config: Option<Raw<'_>>, context: &Context<'_>) {
     let providers: Vec<usize> = (0..resources.len()).filter(|&at| resources[at].role == Role::Provider).collect();
     let mut users: HashMap<String, Vec<usize>> = HashMap::default();
     for (at, resource) in
@@ -64,7 +64,7 @@ pub(super) fn compare(resources: &mut [Resource<'_>], config: Option<&RawValue>,
 }
 
 /// The keys of the stack config that configure a package's default provider.
-fn package_config(config: Option<&RawValue>, package: &str) -> Value {
+fn package_config(config: Option<Raw<'_>>, package: &str) -> Value {
     let config = Body::json(config);
     let own = config
         .keys()

@@ -4,17 +4,18 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use serde_json::value::RawValue;
 
-use super::{State, Step, conclude, steps};
+use super::steps::{self, Step};
+use super::{State, conclude};
 use crate::Result;
 use crate::import::{Context, Imported, parse};
+use crate::model::Raw;
 use crate::model::{Action, Map, Role, Value};
 
 #[derive(Deserialize)]
 struct ResourcePlan<'a> {
     #[serde(borrow)]
-    goal: Option<&'a RawValue>,
+    goal: Option<Raw<'a>>,
     steps: Option<Vec<String>>,
 }
 
@@ -32,7 +33,7 @@ struct InputDiff {
     deletes: Vec<String>,
 }
 
-pub(in crate::import) fn from_saved_plan<'a>(plans: &'a RawValue, context: &Context<'a>) -> Result<Imported<'a>> {
+pub(in crate::import) fn from_saved_plan<'a>(plans: Raw<'a>, context: &Context<'a>) -> Result<Imported<'a>> {
     let plans: BTreeMap<String, ResourcePlan<'a>> = parse(plans.get())?;
     let mut all_steps = Vec::new();
     for (urn, plan) in &plans {

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::cause::same_object;
+use crate::model::Raw;
 use crate::model::{Action, Body, Dependency, Resource, Role, Urn, Value};
 use crate::policy::{Standing, hooks};
 use crate::report::Source;
@@ -32,9 +33,9 @@ pub struct State<'a> {
     #[serde(borrow, rename = "importID")]
     pub import_id: Cow<'a, str>,
     #[serde(borrow)]
-    pub inputs: Option<&'a RawValue>,
+    pub inputs: Option<Raw<'a>>,
     #[serde(borrow)]
-    pub outputs: Option<&'a RawValue>,
+    pub outputs: Option<Raw<'a>>,
     #[serde(borrow)]
     pub parent: Cow<'a, str>,
     #[serde(borrow)]

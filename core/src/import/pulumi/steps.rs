@@ -12,20 +12,14 @@ use crate::import::unknown_action;
 use crate::model::{Action, Body, Order, Path, Resource, Role, Route, Urn, Value};
 use crate::policy::Standing;
 
-/// A step of a preview, or the metadata of an event, which has other names for the same things.
-#[derive(Default, Deserialize)]
-pub(in crate::import) struct Step<'a> {
-    #[serde(borrow)]
+/// A step with its states parsed.
+#[derive(Default)]
+pub(super) struct Step<'a> {
     pub(super) op: Cow<'a, str>,
-    #[serde(borrow)]
     pub(super) urn: Cow<'a, str>,
-    #[serde(borrow, alias = "oldState")]
     pub(super) old: Option<Box<State<'a>>>,
-    #[serde(borrow, alias = "newState")]
     pub(super) new: Option<Box<State<'a>>>,
-    #[serde(alias = "replaceReasons")]
     pub(super) keys: Option<Vec<String>>,
-    #[serde(rename = "detailedDiff")]
     pub(super) detailed_diff: Option<BTreeMap<String, PropertyDiff>>,
 }
 

@@ -6,9 +6,9 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use serde::Deserialize;
-use serde_json::value::RawValue;
 
 use super::address::{Address, calls};
+use crate::model::Raw;
 use crate::model::{Step, Value};
 
 #[derive(Default, Deserialize)]
@@ -30,11 +30,11 @@ pub(super) struct ProviderBlock {
 #[serde(default)]
 pub(super) struct Module<'a> {
     #[serde(borrow)]
-    resources: Option<&'a RawValue>,
+    resources: Option<Raw<'a>>,
     #[serde(borrow)]
-    pub(super) outputs: Option<&'a RawValue>,
+    pub(super) outputs: Option<Raw<'a>>,
     #[serde(borrow)]
-    variables: Option<&'a RawValue>,
+    variables: Option<Raw<'a>>,
     #[serde(borrow)]
     pub(super) module_calls: HashMap<Cow<'a, str>, Call<'a>>,
     #[serde(skip)]
@@ -47,7 +47,7 @@ pub(super) struct Call<'a> {
     #[serde(borrow)]
     pub(super) source: Cow<'a, str>,
     #[serde(borrow)]
-    pub(super) expressions: Option<&'a RawValue>,
+    pub(super) expressions: Option<Raw<'a>>,
     #[serde(borrow)]
     pub(super) module: Module<'a>,
 }
@@ -83,7 +83,7 @@ impl<'de> Deserialize<'de> for References {
                 _ => {}
             }
         }
-        let json = <&RawValue>::deserialize(deserializer)?.get();
+        let json = Raw::deserialize(deserializer)?.get();
         let mut found = Vec::new();
         if json.contains("\"references\"") {
             gather(serde_json::from_str(json).unwrap_or_default(), false, &mut found);
@@ -92,7 +92,7 @@ impl<'de> Deserialize<'de> for References {
     }
 }
 
-pub(super) fn expressions(raw: Option<&RawValue>) -> Expressions {
+pub(super) fn expressions(raw: Option<Raw<'_>>) -> Expressions {
     raw.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default()
 }
 

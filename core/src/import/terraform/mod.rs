@@ -9,11 +9,11 @@ use std::borrow::Cow;
 
 use foldhash::HashMap;
 use serde::Deserialize;
-use serde_json::value::RawValue;
 
 pub(super) use configuration::Configuration;
 
 use super::{Context, Document, Imported, unknown_action};
+use crate::model::Raw;
 use crate::model::{Action, Body, Dependency, Language, Order, Path, Plan, Resource, Role, Route, Step, Value};
 use crate::{Error, ErrorCode, Result};
 
@@ -29,7 +29,7 @@ pub(super) struct Change<'a> {
     #[serde(default)]
     action_reason: &'a str,
     previous_address: Option<Box<str>>,
-    deposed: Option<&'a RawValue>,
+    deposed: Option<Raw<'a>>,
     #[serde(borrow)]
     change: Values<'a>,
 }
@@ -37,13 +37,13 @@ pub(super) struct Change<'a> {
 #[derive(Deserialize)]
 struct Values<'a> {
     #[serde(borrow)]
-    actions: &'a RawValue,
-    before: Option<&'a RawValue>,
-    after: Option<&'a RawValue>,
-    after_unknown: Option<&'a RawValue>,
-    before_sensitive: Option<&'a RawValue>,
-    after_sensitive: Option<&'a RawValue>,
-    replace_paths: Option<&'a RawValue>,
+    actions: Raw<'a>,
+    before: Option<Raw<'a>>,
+    after: Option<Raw<'a>>,
+    after_unknown: Option<Raw<'a>>,
+    before_sensitive: Option<Raw<'a>>,
+    after_sensitive: Option<Raw<'a>>,
+    replace_paths: Option<Raw<'a>>,
 }
 
 impl<'a> Values<'a> {
