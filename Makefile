@@ -27,6 +27,7 @@ lint: light-tools
 	ruff format --check .
 	ruff check .
 	mypy bindings-python/python scripts tests/toolchain/provision.py
+	MYPYPATH=tests mypy --follow-imports=silent --untyped-calls-exclude=harness benches
 	biome ci --colors=off .
 	tsc -p bindings-node
 	test -z "$$(gofmt -l examples tests)"

@@ -26,7 +26,10 @@ export interface ProviderOptions {
 }
 
 /** Lets a provider's credentials change in place, and stops it from pointing at another system. Returns its argument. */
-export declare function safeProvider<R extends ProviderResource | ComponentResource>(provider: R, options?: ProviderOptions): R;
+export declare function safeProvider<R extends ProviderResource | ComponentResource>(
+  provider: R,
+  options?: ProviderOptions,
+): R;
 /** The same for every provider of the stack, default ones too. */
 export declare function safeProvider(): void;
 
@@ -54,7 +57,12 @@ export declare function check(plan: Plan, options?: CheckOptions): Report;
 export declare function safeOrder(plan: Plan, options?: PlanOptions): Sequence;
 
 /** Whether two configs of a provider point at the same system. Each is an object, or JSON or YAML text. */
-export declare function diffProvider(name: string, before: object | string, after: object | string, options?: Pick<PlanOptions, "config">): ProviderDiff;
+export declare function diffProvider(
+  name: string,
+  before: object | string,
+  after: object | string,
+  options?: Pick<PlanOptions, "config">,
+): ProviderDiff;
 
 /** Nothing could be judged or guarded. */
 export declare class ReplaceguardError extends Error {

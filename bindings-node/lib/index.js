@@ -22,7 +22,8 @@ function splitOptions(args, keys) {
   const options = /** @type {Record<string, unknown>} */ (hasOptions ? last : {});
   const targets = hasOptions || (args.length === 2 && last === undefined) ? args.slice(0, -1) : args;
   const unknown = Object.keys(options).find((key) => !keys.includes(key));
-  if (unknown) throw new ReplaceguardError("misuse", `unknown option "${unknown}". The options are: ${keys.join(", ")}.`);
+  if (unknown)
+    throw new ReplaceguardError("misuse", `unknown option "${unknown}". The options are: ${keys.join(", ")}.`);
   if (targets.length > 1) throw new ReplaceguardError("misuse", "one call takes one resource or pattern.");
   return [targets, options];
 }
@@ -40,7 +41,11 @@ function assertNoReplace(...args) {
     current()?.send({ ...message, resource });
     return target;
   }
-  current()?.send({ ...message, stateful: target === STATEFUL, pattern: typeof target === "string" ? target : undefined });
+  current()?.send({
+    ...message,
+    stateful: target === STATEFUL,
+    pattern: typeof target === "string" ? target : undefined,
+  });
   return undefined;
 }
 
@@ -52,7 +57,11 @@ function safeProvider(...args) {
   const [providers, { target }] = splitOptions(args, ["target"]);
   const resource = providers.length > 0 ? sdk.describe(providers[0], "safeProvider", true) : undefined;
   const guard = current();
-  guard?.send({ call: "safe_provider", resource, target_id: target === undefined ? undefined : guard.sendTarget(target) });
+  guard?.send({
+    call: "safe_provider",
+    resource,
+    target_id: target === undefined ? undefined : guard.sendTarget(target),
+  });
   return providers[0];
 }
 
@@ -64,7 +73,8 @@ function safeProvider(...args) {
 function ask(question, plan, options) {
   const answer = native(() => {
     const given = plan instanceof URL ? fileURLToPath(plan) : plan;
-    const input = typeof given === "string" || given instanceof Uint8Array ? given : Buffer.from(JSON.stringify(given) ?? "");
+    const input =
+      typeof given === "string" || given instanceof Uint8Array ? given : Buffer.from(JSON.stringify(given) ?? "");
     return addon.ask(question, input, JSON.stringify(options));
   });
   return JSON.parse(answer);

@@ -74,7 +74,7 @@ function deployment() {
   return { key: store, start };
 }
 
-/** @returns {ReplaceguardError} */
+/** @returns {Error} */
 function unsupported() {
   return new ReplaceguardError("engine", "replaceguard does not work with this Pulumi SDK. Upgrade both packages.");
 }
@@ -102,7 +102,9 @@ function intercept(guard) {
     wrap("registerResource", (_, forward) => forward().catch((error) => Promise.reject(guard.explain(error))));
     wrap("readResource", async (request, forward) => {
       const { type, name, parent, provider, id } = request.toObject();
-      await guard.sendAsync({ call: "reading", type, name, parent, provider, id }).catch((error) => Promise.reject(guard.explain(error)));
+      await guard
+        .sendAsync({ call: "reading", type, name, parent, provider, id })
+        .catch((error) => Promise.reject(guard.explain(error)));
       return forward();
     });
     wrap("registerStackTransform", async (_, forward) => {
@@ -122,7 +124,8 @@ function intercept(guard) {
 function describe(argument, call, provider) {
   const isOutput = argument?.__pulumiOutput === true;
   const isResource = !isOutput && argument?.__pulumiResource === true;
-  const holdsProviders = isResource && (!argument.__pulumiCustomResource || argument.__pulumiType.startsWith("pulumi:providers:"));
+  const holdsProviders =
+    isResource && (!argument.__pulumiCustomResource || argument.__pulumiType.startsWith("pulumi:providers:"));
   if (provider ? !holdsProviders : !isResource) {
     const wanted = provider ? "a provider or a component" : "a resource, a component, a type pattern or STATEFUL";
     const given = isOutput ? "an Output. Make the call inside its apply" : (argument?.constructor?.name ?? argument);
@@ -131,7 +134,10 @@ function describe(argument, call, provider) {
   const types = [];
   for (let resource = argument; resource; resource = resource.__parentResource) {
     if (!resource.__pulumiType || !resource.__name) {
-      throw new ReplaceguardError("misuse", "this resource or its parent is only a reference to one in another process. Guard the component that makes it.");
+      throw new ReplaceguardError(
+        "misuse",
+        "this resource or its parent is only a reference to one in another process. Guard the component that makes it.",
+      );
     }
     types.unshift(resource.__pulumiType);
   }

@@ -1,5 +1,6 @@
 """Where the built product and the provisioned tools are. A missing one fails the test that needs it."""
 
+import contextlib
 import os
 import signal
 import subprocess
@@ -43,10 +44,8 @@ def start(command, **options):
 
 def stop(process):
     """Ends a process that `start` made, with everything in its group."""
-    try:
+    with contextlib.suppress(ProcessLookupError):
         os.killpg(process.pid, signal.SIGKILL)
-    except ProcessLookupError:
-        pass
     process.wait()
 
 

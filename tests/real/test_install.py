@@ -35,7 +35,10 @@ def repository(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def shared_build_folder(monkeypatch):
+def quick_builds(monkeypatch):
+    """What is tested here is the packaging, so the compiler need not optimise."""
+    monkeypatch.setenv("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0")
+    monkeypatch.setenv("CARGO_PROFILE_RELEASE_LTO", "off")
     monkeypatch.setenv("CARGO_TARGET_DIR", str(ROOT / "target/installs"))
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, TypeAlias, TypedDict
 
+
 class Report(TypedDict):
     """The judgement of a plan."""
 
@@ -22,6 +23,7 @@ class Report(TypedDict):
     warnings: list[str]
     """Remarks that belong to no resource, such as a spent approval."""
 
+
 class Approval(TypedDict):
     """A code for `REPLACEGUARD_ALLOW`."""
 
@@ -31,6 +33,7 @@ class Approval(TypedDict):
     """Whether this run was given it, as a code or in `replaceguard.toml`."""
     means: Consent
     """What it agrees to."""
+
 
 class Cause(TypedDict):
     """Why a finding arises."""
@@ -46,7 +49,26 @@ class Cause(TypedDict):
     summary: str
     """The cause in words."""
 
-CauseKind: TypeAlias = Literal["edit", "respelling", "upgrade", "drift", "perpetual-diff", "cloud-filled", "unknown-value", "cascade", "provider", "rename", "index-shift", "import", "request", "leftover", "removal", "unexplained"]
+
+CauseKind: TypeAlias = Literal[
+    "edit",
+    "respelling",
+    "upgrade",
+    "drift",
+    "perpetual-diff",
+    "cloud-filled",
+    "unknown-value",
+    "cascade",
+    "provider",
+    "rename",
+    "index-shift",
+    "import",
+    "request",
+    "leftover",
+    "removal",
+    "unexplained",
+]
+
 
 class Change(TypedDict):
     """A property that differs."""
@@ -58,7 +80,9 @@ class Change(TypedDict):
     path: str
     """Its path, as the user's language spells it."""
 
+
 Consent: TypeAlias = Literal["proceed", "same-system", "move"]
+
 
 class Consequence(TypedDict):
     """A resource that a finding takes along."""
@@ -80,6 +104,7 @@ class Consequence(TypedDict):
     type: str
     """Its type."""
 
+
 class Counts(TypedDict):
     """Totals of a plan."""
 
@@ -88,7 +113,9 @@ class Counts(TypedDict):
     replaced: int
     """Resources that are replaced."""
 
+
 Fate: TypeAlias = Literal["replaced", "deleted", "dies-unseen", "retargeted", "stranded", "released", "recreated"]
+
 
 class Finding(TypedDict):
     """One root cause with its consequences."""
@@ -124,6 +151,7 @@ class Finding(TypedDict):
     verdict: Verdict
     """Whether it may go ahead."""
 
+
 class Fix(TypedDict):
     """A way to avoid a finding."""
 
@@ -134,9 +162,11 @@ class Fix(TypedDict):
     summary: str
     """What to do."""
 
+
 Mode: TypeAlias = Literal["off", "warn", "enforce"]
 
 Order: TypeAlias = Literal["create-first", "delete-first"]
+
 
 class Source(TypedDict):
     """A place in the user's code."""
@@ -146,7 +176,9 @@ class Source(TypedDict):
     line: int
     """The line, from 1."""
 
+
 Verdict: TypeAlias = Literal["allow", "warn", "block"]
+
 
 class Sequence(TypedDict):
     """The safe order of a plan."""
@@ -158,6 +190,7 @@ class Sequence(TypedDict):
     version: int
     """The version of this format."""
 
+
 class Operation(TypedDict):
     """One operation on one resource."""
 
@@ -166,7 +199,9 @@ class Operation(TypedDict):
     resource: str
     """The URN or address."""
 
+
 OperationKind: TypeAlias = Literal["create", "update", "delete"]
+
 
 class Replacement(TypedDict):
     """The order of one replacement."""
@@ -180,6 +215,7 @@ class Replacement(TypedDict):
     resource: str
     """The URN or address."""
 
+
 class ProviderDiff(TypedDict):
     """The comparison of two provider configs."""
 
@@ -192,6 +228,7 @@ class ProviderDiff(TypedDict):
     verdict: TargetVerdict
     """Whether the target changed."""
 
+
 class KeyChange(TypedDict):
     """A config key that changed."""
 
@@ -200,7 +237,9 @@ class KeyChange(TypedDict):
     kind: KeyClass
     """What this change of it amounts to."""
 
+
 KeyClass: TypeAlias = Literal["target", "credential", "selector", "behaviour", "unclassified"]
+
 
 class TargetChange(TypedDict):
     """A part of the target that is not plainly the same."""
@@ -215,5 +254,6 @@ class TargetChange(TypedDict):
     """Which part, such as `region`."""
     verdict: TargetVerdict
     """How it compares."""
+
 
 TargetVerdict: TypeAlias = Literal["same", "unknown", "cannot-tell", "different"]

@@ -11,7 +11,8 @@ const made = new Map();
 function value(given) {
   if (Array.isArray(given)) return given.map(value);
   if (given?.$secret !== undefined) return pulumi.secret(value(given.$secret));
-  if (given && typeof given === "object") return Object.fromEntries(Object.entries(given).map(([key, item]) => [key, value(item)]));
+  if (given && typeof given === "object")
+    return Object.fromEntries(Object.entries(given).map(([key, item]) => [key, value(item)]));
   if (/^\$\{now\}$/.test(given)) return String(Date.now());
   const match = typeof given === "string" && given.match(/^\$\{(.+)\.(\w+)\}$/);
   return match ? resource(match[1])[match[2]] : given;
@@ -57,9 +58,13 @@ function construct(name, spec) {
   const props = value(spec.props ?? {});
   for (const [path, snippet] of Object.entries(spec.pasted_props ?? {})) {
     const keys = path.split(".").filter(Boolean);
-    Object.assign(keys.reduce((holder, key) => holder[key], props), pasted(snippet));
+    Object.assign(
+      keys.reduce((holder, key) => holder[key], props),
+      pasted(snippet),
+    );
   }
-  if (spec.type.startsWith("pulumi:providers:")) return new Provider(packageOf(spec), name, props, options(spec), false, packageReference(spec));
+  if (spec.type.startsWith("pulumi:providers:"))
+    return new Provider(packageOf(spec), name, props, options(spec), false, packageReference(spec));
   if (spec.kind) return new pulumi.ComponentResource(spec.type, name, props, options(spec), spec.kind === "remote");
   return new Custom(spec.type, name, { ...OUTPUTS, ...props }, options(spec), false, packageReference(spec));
 }
@@ -70,7 +75,8 @@ function resource(key) {
     const fresh = construct(spec.name ?? key, spec);
     made.set(key, fresh);
     if (spec.guard === "late") fresh.urn.apply(() => replaceguard.assertNoReplace(fresh).urn);
-    else if (spec.guard) assert.strictEqual(replaceguard.assertNoReplace(fresh, { guardDeletes: spec.guard !== "replacements" }), fresh);
+    else if (spec.guard)
+      assert.strictEqual(replaceguard.assertNoReplace(fresh, { guardDeletes: spec.guard !== "replacements" }), fresh);
     if (spec.safe) assert.strictEqual(replaceguard.safeProvider(fresh, { target: value(spec.target) }), fresh);
   }
   return made.get(key);

@@ -20,7 +20,10 @@ async function deploy(name) {
     assertNoReplace("aws:*", { exclude: ["aws:rds/*"] });
     copy.assertNoReplace(name === "guarded" ? db : new Custom("acme:index:Thing", "other", {}));
   };
-  const stack = await pulumi.automation.LocalWorkspace.createOrSelectStack({ stackName: name, projectName: "shop", program }, { envVars });
+  const stack = await pulumi.automation.LocalWorkspace.createOrSelectStack(
+    { stackName: name, projectName: "shop", program },
+    { envVars },
+  );
   return stack.up().then((result) => result.summary.result, String);
 }
 
