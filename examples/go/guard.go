@@ -36,12 +36,12 @@ func (guard Guard) AssertNoReplace(pattern string) error {
 }
 
 func (guard Guard) send(message map[string]any) error {
-	return call(message, func(text *C.char, length C.size_t, failure **C.char) C.ReplaceguardStatus {
+	return call(message, func(text *C.char, length C.size_t, failure **C.char) uint32 {
 		return C.replaceguard_guard_send(guard.handle, text, length, failure)
 	})
 }
 
-func call(argument map[string]any, function func(*C.char, C.size_t, **C.char) C.ReplaceguardStatus) error {
+func call(argument map[string]any, function func(*C.char, C.size_t, **C.char) uint32) error {
 	text, err := json.Marshal(argument)
 	if err != nil {
 		return err
@@ -73,7 +73,7 @@ func run(program func(*pulumi.Context, Guard) error) error {
 	monitor := os.Getenv(pulumi.EnvMonitor)
 	var guard Guard
 	options := map[string]any{"monitor": monitor, "engine": os.Getenv(pulumi.EnvEngine), "language": "go"}
-	err := call(options, func(text *C.char, length C.size_t, failure **C.char) C.ReplaceguardStatus {
+	err := call(options, func(text *C.char, length C.size_t, failure **C.char) uint32 {
 		return C.replaceguard_guard_new(text, length, &guard.handle, failure)
 	})
 	if err != nil {

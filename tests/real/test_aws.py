@@ -88,6 +88,8 @@ def test_a_table_with_a_row_survives(language, tmp_path, moto):
     }
     Player(stack, scenario, rows).play()
     assert rows() == {"first": ("row", "")}
+    folders = run(["find", "/proc", "-maxdepth", "2", "-name", "cwd", "-lname", stack.project]).stdout
+    assert not folders, "a plugin outlived the run"
 
 
 def test_the_terraform_gate_stops_a_real_plan(tmp_path, moto):

@@ -11,6 +11,7 @@ use replaceguard_host::Machine;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::runtime::Handle;
 
+use super::running::Running;
 use super::{Configured, Plugin};
 use crate::engine::Project;
 use crate::wire::messages::{
@@ -89,22 +90,17 @@ impl Launcher<'_> {
         }
     }
 
-    fn spawn(
-        &self,
-        program: &Path,
-        provider: &Configured,
-        time_limit: Duration,
-    ) -> Option<(tokio::process::Child, u16)> {
+    fn spawn(&self, program: &Path, provider: &Configured, time_limit: Duration) -> Option<(Running, u16)> {
         let mut command = tokio::process::Command::new(program);
         command.arg(self.log_address).current_dir(&self.machine.directory).env_clear().envs(&self.machine.variables);
         let mappings = provider.config.clone().at(&PropertyPath::parse("__internal.envVarMappings").0);
         for (from, to) in mappings.as_map().into_iter().flatten() {
             command.envs(to.as_str().zip(self.machine.variable(from)));
         }
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).kill_on_drop(true);
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
         self.runtime.block_on(async {
-            let mut child = command.spawn().ok()?;
-            let mut output = BufReader::new(child.stdout.take()?);
+            let mut child = Running(command.spawn().ok()?);
+            let mut output = BufReader::new(child.0.stdout.take()?);
             let mut port = String::new();
             tokio::time::timeout(time_limit, output.read_line(&mut port)).await.ok()?.ok()?;
             // A plugin blocks once nobody reads its output.

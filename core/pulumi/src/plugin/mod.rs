@@ -2,6 +2,7 @@
 
 mod launch;
 mod questions;
+mod running;
 
 use std::sync::{Arc, OnceLock};
 

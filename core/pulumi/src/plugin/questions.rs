@@ -7,6 +7,7 @@ use prost::Message;
 use replaceguard_core::import::pulumi::forcing_from;
 use replaceguard_core::model::{Path, Urn, Value};
 
+use super::running::Running;
 use crate::wire::messages::{CheckRequest, CheckResponse, DiffRequest, DiffResponse, ReadRequest, ReadResponse};
 use crate::wire::{Client, values};
 
@@ -15,7 +16,7 @@ const DIFF_NONE: i32 = 1;
 
 /// A running, configured plugin.
 pub(crate) struct Plugin {
-    child: Mutex<tokio::process::Child>,
+    child: Mutex<Running>,
     client: Client,
     config: Value,
     accepts_secrets: bool,
@@ -63,12 +64,12 @@ impl Question<'_> {
 }
 
 impl Plugin {
-    pub(super) fn new(child: tokio::process::Child, client: Client, config: Value, accepts_secrets: bool) -> Self {
+    pub(super) fn new(child: Running, client: Client, config: Value, accepts_secrets: bool) -> Self {
         Self { child: Mutex::new(child), client, config, accepts_secrets, timed_out: AtomicBool::new(false) }
     }
 
     pub(super) fn stop(&self) {
-        let _ = self.child.lock().start_kill();
+        self.child.lock().stop();
     }
 
     fn call<A: Message + Default + 'static>(

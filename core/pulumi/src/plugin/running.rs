@@ -1,0 +1,28 @@
+//! A plugin's process, which ends together with all that it started: a bridge runs the Terraform provider as a child.
+
+use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
+
+/// It has no process group of its own, so that the engine still reaches it when it kills the program.
+pub(super) struct Running(pub(super) tokio::process::Child);
+
+impl Running {
+    pub(super) fn stop(&mut self) {
+        let Some(own) = self.0.id() else { return };
+        let mut system = System::new();
+        system.refresh_processes_specifics(ProcessesToUpdate::All, true, ProcessRefreshKind::nothing().without_tasks());
+        let mut parents = vec![Pid::from_u32(own)];
+        while let Some(parent) = parents.pop() {
+            for child in system.processes().values().filter(|process| process.parent() == Some(parent)) {
+                parents.push(child.pid());
+                child.kill();
+            }
+        }
+        let _ = self.0.start_kill();
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
