@@ -226,3 +226,15 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_broken_kubeconfig_is_not_a_change_of_namespace() {
+    let good = kubeconfig("https://a", "t").replace("{cluster: 0123}", "{cluster: 0123, namespace: shop}");
+    let (good, broken) = (json!({"kubeconfig": good}), json!({"kubeconfig": format!("```yaml\n{good}```\n")}));
+    for (old, new) in [(&good, &broken), (&broken, &good)] {
+        let answer = compare("kubernetes", old, new);
+        assert_eq!((answer.verdict, answer.targets.len()), (CannotTell, 1));
+    }
+    let named = json!({"kubeconfig": broken["kubeconfig"], "namespace": "shop"});
+    assert_eq!(compare("kubernetes", &named, &broken).verdict, CannotTell);
+}

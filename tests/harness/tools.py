@@ -12,6 +12,9 @@ COMMAND = BUILD / "replaceguard"
 PYTHON_PACKAGE = ROOT / "bindings-python/python"
 TIME_LIMIT = 300
 
+# A shell's background job ignores SIGINT, and so would every plugin: the engine then waits 5 seconds for each.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 
 def tool(path):
     found = ROOT / ".tools" / path

@@ -45,8 +45,6 @@ pub(super) fn read(spec: &TargetSpec, config: &Value, surroundings: &dyn Surroun
     let (files, ambient) = match load(spec, &source, surroundings) {
         Ok((files, _)) if files.is_empty() => return Reading::Absent,
         Ok(loaded) => loaded,
-        // The server's reading reports it; once is enough.
-        Err(_) if wants_namespace => return Reading::Known { value: "default".into(), secret: false, ambient: true },
         Err(why) => return Reading::Unreadable(why),
     };
     let chosen = |value: &Value| value.scalar_text().filter(|name| !name.is_empty());

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub use memory::Memory;
 use target::Reading;
 
-use crate::catalog::{ProviderSpec, TargetSpec, version_numbers};
+use crate::catalog::{Comparison, ProviderSpec, TargetSpec, version_numbers};
 use crate::model::{Map, Resource, Value, is_bookkeeping};
 
 /// The environment and files that a provider would read. The core reads neither by itself.
@@ -245,6 +245,12 @@ fn compare_target(name: &str, spec: &TargetSpec, configs: &Configs<'_>, changed:
         (Reading::Absent, _) | (_, Reading::Absent) if !edited || spec.optional || only_a_credential_changed => None,
         (Reading::Absent, Reading::Absent) => None,
         (Reading::Unreadable(_), Reading::Unreadable(_)) if !edited => None,
+        // The comparison of the server reports an unreadable kubeconfig; once is enough.
+        (Reading::Unreadable(_), _) | (_, Reading::Unreadable(_))
+            if spec.compare == Comparison::KubeNamespace && changed.iter().all(|key| key != "namespace") =>
+        {
+            None
+        }
         _ => Some(target::compare(name, spec, &old, &new)),
     }
 }
