@@ -18,4 +18,9 @@ def test_scenario(title, language, tmp_path):
 @pytest.mark.parametrize("title", GUARD_SCENARIOS, ids=str)
 def test_previous_engine(title, tmp_path):
     language = ("python", "node")[GUARD_SCENARIOS.index(title) % 2]
-    Player(Stack(tmp_path, language, engine="pulumi-previous"), SCENARIOS[title]).play()
+    scenario = SCENARIOS[title]
+    if title.startswith("incidents"):
+        # This engine records less of the past, so the block is the same but its explanation is thinner.
+        steps = [{key: step[key] for key in step.keys() - {"says", "check", "finding"}} for step in scenario["steps"]]
+        scenario = scenario | {"steps": steps}
+    Player(Stack(tmp_path, language, engine="pulumi-previous"), scenario).play()

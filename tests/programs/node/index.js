@@ -90,7 +90,8 @@ module.exports = async () => {
   }
   if (PROGRAM.safe_providers) replaceguard.safeProvider();
   if (PROGRAM.own_transform) pulumi.runtime.registerResourceTransform(({ props, opts }) => ({ props, opts }));
-  if (PROGRAM.exits_early) process.exit(0);
+  // With a promise still open, the SDK would fail the run by itself.
+  if (PROGRAM.exits_early) return void setTimeout(() => process.exit(0), 2000);
   for (const [key, spec] of Object.entries(PROGRAM.resources)) {
     if (spec.inside_apply) value(spec.inside_apply).apply(() => resource(key).urn);
     else resource(key);

@@ -26,3 +26,27 @@ impl Drop for Running {
         self.stop();
     }
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::process::Stdio;
+    use std::time::Duration;
+
+    use tokio::io::AsyncReadExt;
+
+    use super::Running;
+
+    #[test]
+    fn children_end_with_the_plugin() -> Result<(), Box<dyn std::error::Error>> {
+        tokio::runtime::Runtime::new()?.block_on(async {
+            let mut command = tokio::process::Command::new("sh");
+            let mut plugin = Running(command.args(["-c", "sleep 60 & echo; wait"]).stdout(Stdio::piped()).spawn()?);
+            let mut output = plugin.0.stdout.take().ok_or("no pipe")?;
+            output.read_u8().await?;
+            drop(plugin);
+            // The pipe closes only when the child has ended too.
+            tokio::time::timeout(Duration::from_secs(20), output.read_to_end(&mut Vec::new())).await??;
+            Ok(())
+        })
+    }
+}

@@ -25,7 +25,13 @@ impl Session {
         let mut resources: Vec<Resource<'static>> =
             old.chain(new.map(|registration| self.resource(None, Some(registration), &run, history))).collect();
         if self.is_preview() {
-            mark_skippable(&mut resources);
+            // Before the first call there are no hooks, so an update shows only in the inputs.
+            let has_unseen_update = history.entries.iter().zip(&resources).any(|(stored, resource)| {
+                let is_edited = |key: &str| resource.declared().field(key) != resource.old_inputs.field(key);
+                run.registration_of_old(&stored.state.urn).is_some_and(|known| known.custom && !known.watched)
+                    && resource.declared().keys().into_iter().any(is_edited)
+            });
+            mark_skippable(&mut resources, has_unseen_update);
         }
         let info = &self.monitor.info;
         let mut plan = Plan::new(self.language, resources);
@@ -215,7 +221,7 @@ fn add_step(resource: &mut Resource<'static>, step: &Step, registration: Option<
 }
 
 /// An apply does not run in a preview if its value is unknown, and what it declares then looks removed.
-fn mark_skippable(resources: &mut [Resource<'static>]) {
+fn mark_skippable(resources: &mut [Resource<'static>], has_unseen_update: bool) {
     let changing = resources
         .iter()
         .filter(|resource| matches!(resource.action, Action::Create | Action::Update | Action::Replace));
@@ -225,7 +231,8 @@ fn mark_skippable(resources: &mut [Resource<'static>]) {
     for resource in
         resources.iter_mut().filter(|resource| resource.action == Action::Delete && resource.facts().route.is_none())
     {
-        let may_be_skipped = sources.iter().any(|created| created.as_deref() != Some(&resource.type_name));
+        let may_be_skipped =
+            has_unseen_update || sources.iter().any(|created| created.as_deref() != Some(&resource.type_name));
         resource.facts_mut().may_be_skipped = may_be_skipped;
     }
 }

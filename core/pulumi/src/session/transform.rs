@@ -169,6 +169,12 @@ impl Session {
     }
 
     fn choose_order(&self, registration: &mut Registration) -> Result<()> {
+        // The old object is gone already. Told to create first, older engines would go on to delete the new one.
+        if registration.old_urn.is_some()
+            && self.known()?.live(registration.key()).is_some_and(|stored| stored.state.pending_replacement)
+        {
+            return Ok(());
+        }
         let is_pinned = registration.standing.is_guarded() && self.policy.mode == Mode::Enforce;
         if is_pinned {
             registration.order = Some(Order::CreateFirst);
