@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import atexit
 import contextlib
 import json
@@ -14,6 +13,8 @@ from . import _native
 from ._errors import ReplaceguardError, native
 
 if TYPE_CHECKING:
+    import asyncio
+
     import pulumi
 
 # The language host takes this exit code to mean that the error has been shown already.
@@ -51,6 +52,8 @@ class Deployment:
             self._guard.stop()
 
     def send_target(self, target: object) -> int:
+        import asyncio  # Slow to import, and `check` does not need it.
+
         import pulumi
 
         async def resolve(number: int, output: pulumi.Output[Any]) -> None:
