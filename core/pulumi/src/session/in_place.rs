@@ -22,10 +22,14 @@ pub(super) fn would_replace_itself(spec: Option<&ProviderSpec>, diff: &ProviderD
     spec.into_iter().flat_map(target_keys).any(|key| diff.changes.iter().any(|change| change.key == *key))
 }
 
-/// Blanks a key that the program does not set. Returns whether there was one.
+/// A key that can be blanked, because the program does not set it.
+fn free_key<'a>(spec: &'a ProviderSpec, config: &Value) -> Option<&'a String> {
+    spec.keep_in_place_by_blanking.iter().find(|key| field(config, key).is_unset())
+}
+
+/// Blanks a free key. Returns whether there was one.
 pub(super) fn blank_a_key(spec: &ProviderSpec, config: &mut Value) -> bool {
-    let free = spec.keep_in_place_by_blanking.iter().find(|key| field(config, key).is_unset());
-    free.inspect(|key| config.set(&Path::key(key).0, "".into())).is_some()
+    free_key(spec, config).inspect(|key| config.set(&Path::key(key).0, "".into())).is_some()
 }
 
 impl Session {
@@ -44,7 +48,7 @@ impl Session {
         let has_free_key = if (is_changing || was_blanked) && !provider.moving {
             blank_a_key(spec, config)
         } else {
-            blank_a_key(spec, &mut config.clone())
+            free_key(spec, config).is_some()
         };
 
         // When a cluster is deleted first and the plugin asks to be replaced with it, the engine closes that plugin
