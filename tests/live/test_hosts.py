@@ -54,13 +54,18 @@ def test_an_engine_without_hooks_is_refused(language, tmp_path):
     assert stack.objects() == {}
 
 
-@pytest.mark.parametrize("language", LANGUAGES)
-def test_the_guard_holds_without_an_export(language, tmp_path):
-    stack = Stack(tmp_path, language)
+@pytest.fixture(params=LANGUAGES)
+def without_export(request, tmp_path):
+    stack = Stack(tmp_path, request.param)
     # Under another name the engine is not recognised, and the `pulumi` on the PATH is broken.
     stack.cli = shutil.copy(stack.cli, tmp_path / "engine")
     (stack.bin / "pulumi").unlink()
     (stack.bin / "pulumi").symlink_to(shutil.which("false"))
+    yield stack
+    os.unlink(stack.cli)
+
+
+def test_the_guard_holds_without_an_export(without_export):
     scenario = {
         "quirks": {DATABASE: {"deletes_first": True}, "acme:index:Thing": {"deletes_first": True}},
         "resources": {
@@ -75,8 +80,19 @@ def test_the_guard_holds_without_an_export(language, tmp_path):
             {"set": {"db": None}, "expect": "block"},
         ],
     }
-    Player(stack, scenario).play()
-    os.unlink(stack.cli)
+    Player(without_export, scenario).play()
+
+
+def test_what_only_an_export_could_clear_fails_the_run(without_export):
+    refused = {"expect": "error", "says": ["needs `pulumi stack export`"]}
+    scenario = program("a")
+    scenario["resources"]["spare"] = {"type": DATABASE, "props": {"name": "spare", "zone": "a"}}
+    scenario["steps"] = [
+        {},
+        {"set": {"imports": False, "db.guard": "late"}, "run": "preview", **refused},
+        {"set": {"imports": True, "db.guard": True, "db.options.id": "spare", "db.props": {}}, **refused},
+    ]
+    Player(without_export, scenario).play()
 
 
 @pytest.mark.parametrize("language", LANGUAGES)

@@ -95,6 +95,7 @@ a default provider is protected too, and can move:
   cases:
     plainly: {steps.2.check: true}
     after an invoke: {invoke: "postgresql:index:getVersion"}
+    behind a transform of the program's: {own_transform: true}
 
 a target in the environment is remembered:
   quirks: {postgresql: {system: [$PGHOST]}}
@@ -110,6 +111,7 @@ a target in the environment is remembered:
   cases:
     explicit: {}
     default: {resources.provider: null, resources.orders.options: null}
+    default, behind a transform of the program's: {resources.provider: null, resources.orders.options: null, own_transform: true}
 
 credentials and behaviour change in place:
   quirks: {aws: {accepts: {secretKey: CANARY-one}}}

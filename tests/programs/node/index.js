@@ -74,7 +74,7 @@ function resource(key) {
     const spec = PROGRAM.resources[key];
     const fresh = construct(spec.name ?? key, spec);
     made.set(key, fresh);
-    if (spec.guard === "late") fresh.urn.apply(() => replaceguard.assertNoReplace(fresh).urn);
+    if (spec.guard === "late") fresh.urn.apply(() => require("replaceguard").assertNoReplace(fresh).urn);
     else if (spec.guard)
       assert.strictEqual(replaceguard.assertNoReplace(fresh, { guardDeletes: spec.guard !== "replacements" }), fresh);
     if (spec.safe) assert.strictEqual(replaceguard.safeProvider(fresh, { target: value(spec.target) }), fresh);

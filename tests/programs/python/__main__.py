@@ -1,5 +1,6 @@
 """Builds the program that `program.json` describes. `../node/index.js` is its twin."""
 
+import importlib
 import json
 import os
 import re
@@ -105,7 +106,7 @@ def resource(key):
         spec = PROGRAM["resources"][key]
         made[key] = new = construct(spec.get("name", key), spec)
         if spec.get("guard") == "late":
-            new.urn.apply(lambda _: replaceguard.assert_no_replace(new).urn)
+            new.urn.apply(lambda _: importlib.import_module("replaceguard").assert_no_replace(new).urn)
         elif spec.get("guard"):
             assert replaceguard.assert_no_replace(new, guard_deletes=spec["guard"] != "replacements") is new
         if spec.get("safe"):

@@ -90,13 +90,7 @@ impl Monitor {
     }
 
     /// Registers a provider, and returns the reference to it.
-    pub(crate) fn register_provider(
-        &self,
-        package: &str,
-        name: &str,
-        config: &Value,
-        trigger: Option<&Value>,
-    ) -> Result<String> {
+    pub(crate) fn register_provider(&self, package: &str, name: &str, config: &Value) -> Result<String> {
         let type_name = format!("{}{package}", Urn::PROVIDER_PREFIX);
         let request = RegisterRequest {
             type_name,
@@ -104,7 +98,6 @@ impl Monitor {
             custom: true,
             object: values::encode(config, true),
             accept_secrets: true,
-            replacement_trigger: trigger.map(|trigger| values::to_wire(trigger, true)),
         };
         let answer: RegisterResponse = self
             .monitor

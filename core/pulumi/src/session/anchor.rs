@@ -4,12 +4,15 @@
 //! anchor by raising its replacement trigger, and ties what moves to it with `replaceWith`. The anchor also remembers
 //! for default providers, which take no inputs from the guard. Its name and inputs are a stored format.
 
+use bytes::Bytes;
+use prost::Message;
 use replaceguard_core::Result;
 use replaceguard_core::model::{Path, Urn, Value};
 
 use super::Session;
 use crate::engine::{History, Stored};
-use crate::wire::values::object;
+use crate::wire::messages::{Options, TransformResponse};
+use crate::wire::values::{self, object};
 
 /// The anchor's name, and the start of the name of every provider that the guard registers.
 pub(super) const OWN_PREFIX: &str = "default_replaceguard";
@@ -53,8 +56,24 @@ impl Session {
             .map(|epoch| epoch + f64::from(u8::from(replace)))
             .or((history.complete || old.is_none()).then_some(0.0));
         let inputs = object([("__internal", object([("replaceguard", Value::Map(memories))]))]);
-        let reference =
-            self.monitor.register_provider("pulumi", OWN_PREFIX, &inputs, epoch.map(Value::Number).as_ref())?;
+        let reference = self.register_own_provider("pulumi", OWN_PREFIX, &inputs, epoch)?;
         Ok((replace && old_epoch.is_some()).then(|| Urn::of_provider(&reference).into()))
+    }
+
+    /// The program's transforms see the guard's providers too. The Python SDK's drop `__internal` and fail on a trigger,
+    /// so the guard's own transform, which runs last, has the final word on both.
+    pub(super) fn register_own_provider(
+        &self,
+        package: &str,
+        name: &str,
+        config: &Value,
+        epoch: Option<f64>,
+    ) -> Result<String> {
+        let replacement_trigger = epoch.map(|epoch| values::to_wire(&Value::Number(epoch), true));
+        let options = Options { replacement_trigger, ..Options::default() }.encode_to_vec().into();
+        let answer = TransformResponse { properties: Some(values::encode(config, true)), options: Some(options) };
+        let urn = self.monitor.urn("", &format!("{}{package}", Urn::PROVIDER_PREFIX), name);
+        self.run.lock().own_providers.insert(urn, Bytes::from(answer.encode_to_vec()));
+        self.monitor.register_provider(package, name, config)
     }
 }

@@ -148,7 +148,7 @@ impl Session {
             let name = |number: usize| format!("{OWN_PREFIX}_{number}");
             let is_free =
                 |number: &usize| old_defaults(package, history).all(|old| old.resource.name() != name(*number));
-            self.monitor.register_provider(package, &name((1..).find(is_free).unwrap_or_default()), &config, None)
+            self.register_own_provider(package, &name((1..).find(is_free).unwrap_or_default()), &config, None)
         })
     }
 

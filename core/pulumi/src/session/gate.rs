@@ -1,12 +1,13 @@
 //! The end of the program, before and after the engine deletes what the program no longer declares.
 
 use replaceguard_core::model::{Action, Role, Route};
+use replaceguard_core::render::plain;
 use replaceguard_core::settings::Mode;
 use replaceguard_core::{ErrorCode, Result};
 
-use super::Session;
 use super::calls::too_late;
 use super::run::Step;
+use super::{Session, needs_export};
 use crate::engine::{History, Operation};
 
 impl Session {
@@ -21,9 +22,16 @@ impl Session {
             self.default_provider(type_name.split(':').next().unwrap_or_default(), "")?;
         }
         let history = if self.checkpoint()?.live(&urn).is_some() { self.history()? } else { return Ok(()) };
-        let Some(stored) = history.live(&urn).filter(|stored| history.complete && stored.owns_an_object()) else {
+        let Some(stored) = history.live(&urn).filter(|stored| stored.owns_an_object()) else {
             return Ok(());
         };
+        if !history.complete {
+            // The checkpoint does not say whether it was managed or read. Under its old id, the object stays either way.
+            let may_be_deleted = stored.resource.id().is_none_or(|old| old != id)
+                && self.standing_of_old(stored, &self.run.lock(), history, true).is_guarded();
+            let question = format!("to tell whether this .get() deletes {}", plain(&urn));
+            return if may_be_deleted { Err(needs_export(&question)) } else { Ok(()) };
+        }
         let step = if stored.state.id == id {
             Step { action: Action::Release, ..Step::default() }
         } else {
@@ -114,7 +122,11 @@ impl Session {
                     || stored.state.standing().is_none() =>
             {
                 let is_guarded = self.standing_of_old(stored, &self.run.lock(), history, true).is_guarded();
-                return if is_guarded && history.complete { Err(too_late(urn)) } else { Ok(()) };
+                return match is_guarded {
+                    true if history.complete => Err(too_late(urn)),
+                    true => Err(needs_export(&format!("to tell why {} passed the guard unseen", plain(urn)))),
+                    false => Ok(()),
+                };
             }
             Some(_) => Action::Release,
         };

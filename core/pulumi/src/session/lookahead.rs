@@ -2,16 +2,16 @@
 
 use std::collections::{HashMap, HashSet};
 
+use replaceguard_core::Result;
 use replaceguard_core::model::{Action, Order, Path, Role, Route, Urn, Value};
 use replaceguard_core::order::{Identity, choose, identity};
 use replaceguard_core::policy::moves_with;
 use replaceguard_core::report::Verdict;
 use replaceguard_core::settings::Mode;
-use replaceguard_core::{Error, ErrorCode, Result};
 
-use super::Session;
 use super::providers::moved_with_source;
 use super::run::{Registration, Retarget, Step};
+use super::{Session, needs_export};
 use crate::engine::{History, Stored};
 
 /// For each URN of the old state, the positions of the entries that its end could reach directly.
@@ -37,8 +37,7 @@ impl Session {
             return Ok(());
         }
         if ignores_order && is_risky && !history.complete {
-            let message = "with pulumi:autonaming set, replaceguard needs `pulumi stack export`, which fails here. Make that command work in this environment.";
-            return Err(Error::new(ErrorCode::Engine, message));
+            return Err(needs_export("when pulumi:autonaming is set"));
         }
         let earlier = self.run.lock().steps.get(registration.key()).cloned();
         let mut step = self.consult(registration, stored, earlier.clone().unwrap_or_default(), history);

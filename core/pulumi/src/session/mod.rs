@@ -78,6 +78,13 @@ fn internal(error: impl std::fmt::Display) -> Error {
     Error::new(ErrorCode::Internal, format!("replaceguard cannot guard this run: {error}"))
 }
 
+fn needs_export(reason: &str) -> Error {
+    let message = format!(
+        "replaceguard needs `pulumi stack export` {reason}, and that command fails here. Make it work in this environment."
+    );
+    Error::new(ErrorCode::Engine, message)
+}
+
 impl Session {
     /// Returns `None` if the mode is off and there is nothing to do.
     pub(crate) fn start(start: &Start, runtime: Handle) -> Result<Option<Arc<Self>>> {

@@ -24,7 +24,7 @@ impl Session {
             run.registrations.values().filter(|registration| registration.old_urn.is_none() && registration.custom);
         let mut resources: Vec<Resource<'static>> =
             old.chain(new.map(|registration| self.resource(None, Some(registration), &run, history))).collect();
-        if self.is_preview() {
+        if self.is_preview() && resources.iter().any(|resource| resource.action == Action::Delete) {
             // Before the first call there are no hooks, so an update shows only in the inputs.
             let has_unseen_update = history.entries.iter().zip(&resources).any(|(stored, resource)| {
                 let is_edited = |key: &str| resource.declared().field(key) != resource.old_inputs.field(key);

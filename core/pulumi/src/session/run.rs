@@ -125,6 +125,8 @@ pub(super) struct Run {
     /// What is known to be done in the engine, and what the guard is holding back.
     pub(super) settled: HashSet<String>,
     pub(super) waiting: HashSet<String>,
+    /// The transform's answer for each provider that the guard itself registers.
+    pub(super) own_providers: HashMap<String, Bytes>,
     /// What to remember of each package's default provider.
     pub(super) default_memories: replaceguard_core::model::Map,
     /// By old URN, or by new URN for what is created.

@@ -23,7 +23,8 @@ impl Session {
         let request = TransformRequest::decode(request).map_err(internal)?;
         let is_provider = request.type_name.starts_with(Urn::PROVIDER_PREFIX);
         if is_provider && request.name.starts_with(OWN_PREFIX) {
-            return Ok(Bytes::new());
+            let urn = self.monitor.urn("", &request.type_name, &request.name);
+            return Ok(self.run.lock().own_providers.get(&urn).filter(|_| is_last).cloned().unwrap_or_default());
         } else if !is_last {
             self.run.lock().unfinished.insert(self.monitor.urn(&request.parent, &request.type_name, &request.name));
             return Ok(Bytes::new());

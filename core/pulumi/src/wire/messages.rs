@@ -220,8 +220,6 @@ pub(crate) struct RegisterRequest {
     pub(crate) object: Bytes,
     #[prost(bool, tag = "13")]
     pub(crate) accept_secrets: bool,
-    #[prost(message, optional, tag = "39")]
-    pub(crate) replacement_trigger: Option<prost_types::Value>,
 }
 
 #[derive(Clone, PartialEq, prost::Message)]
