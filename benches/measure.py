@@ -18,27 +18,19 @@ class Cost:
 
 
 def measure(command: Sequence[str | Path], runs: int, env: dict[str, str] | None = None) -> Cost | None:
-    """The median time and the highest peak. None if it does not finish with a verdict."""
-    times, peaks = [], []
+    """The peak of one run, and the median time of `runs` more. None if it does not finish with a verdict."""
+    with tempfile.NamedTemporaryFile("r") as usage:
+        # A child's own peak would include this process's, from before it was replaced.
+        watched = ["timeout", str(TIME_LIMIT), "/usr/bin/time", "--quiet", "--format=%M", f"--output={usage.name}"]
+        if subprocess.run([*watched, *command], stdout=subprocess.DEVNULL, env=env).returncode not in (0, 1):
+            return None
+        peak = int(usage.read()) / 1024
+    times = []
     for _ in range(runs):
-        with tempfile.NamedTemporaryFile("r") as usage:
-            # A child's own peak would include this process's, from before it was replaced.
-            timed = [
-                "timeout",
-                str(TIME_LIMIT),
-                "/usr/bin/time",
-                "--quiet",
-                "--format=%M",
-                f"--output={usage.name}",
-                *command,
-            ]
-            start = time.perf_counter()
-            code = subprocess.run(timed, stdout=subprocess.DEVNULL, env=env).returncode
-            times.append(time.perf_counter() - start)
-            if code not in (0, 1):
-                return None
-            peaks.append(int(usage.read()) / 1024)
-    return Cost(statistics.median(times), max(peaks))
+        start = time.perf_counter()
+        subprocess.run(command, stdout=subprocess.DEVNULL, env=env)
+        times.append(time.perf_counter() - start)
+    return Cost(statistics.median(times), peak)
 
 
 def row(*cells: object) -> None:

@@ -8,6 +8,9 @@ use napi::{Env, Result, Task};
 use napi_derive::napi;
 use replaceguard_host::{Input, api};
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn throw(error: replaceguard_core::Error) -> napi::Error {
     napi::Error::from_reason(error.to_json())
 }

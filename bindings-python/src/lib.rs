@@ -7,6 +7,9 @@ use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 use replaceguard_core::Error;
 use replaceguard_host::{Input, api};
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 pyo3::create_exception!(_native, NativeError, pyo3::exceptions::PyException, "An error, as JSON.");
 
 fn raise(error: Error) -> PyErr {

@@ -10,7 +10,7 @@ mod error;
 pub mod import;
 pub mod model;
 pub mod order;
-mod parallel;
+pub mod parallel;
 pub mod pattern;
 pub mod policy;
 pub mod provider;

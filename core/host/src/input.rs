@@ -7,6 +7,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use replaceguard_core::import::MOST_BYTES;
+use replaceguard_core::parallel::in_runs;
 use replaceguard_core::render::plain;
 use replaceguard_core::{Error, ErrorCode, Result};
 
@@ -30,6 +31,9 @@ pub struct Text<'a>(Box<dyn Deref<Target = [u8]> + 'a>);
 
 /// From this size on, a file is mapped instead of read.
 const LARGE_FILE: u64 = 4 << 20;
+
+/// Linux maps this many bytes at a time.
+const FAULT_BYTES: usize = 64 << 10;
 
 const ZIP_SIGNATURE: &[u8] = b"PK\x03\x04";
 
@@ -57,7 +61,10 @@ impl Text<'_> {
     #[expect(unsafe_code, reason = "mapping a file cannot be made safe against other processes")]
     fn of_large_file(file: &std::fs::File) -> std::io::Result<Self> {
         // SAFETY: the map is only read, and only for one call. The manual says not to write a plan while it is checked.
-        Ok(Self(Box::new(unsafe { memmap2::MmapOptions::new().populate().map(file) }?)))
+        let map = unsafe { memmap2::Mmap::map(file) }?;
+        // The system maps pages on first use, which takes a fifth of a check unless all cores share it.
+        in_runs(&map, LARGE_FILE as usize, |run| std::hint::black_box(run.iter().step_by(FAULT_BYTES).max().copied()));
+        Ok(Self(Box::new(map)))
     }
 
     fn of_reader(reader: impl Read, name: &str) -> Result<Self> {

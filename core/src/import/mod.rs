@@ -8,8 +8,8 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use crate::catalog::Catalog;
-use crate::model::Raw;
-use crate::model::{Action, Plan};
+use crate::model::{Action, Plan, Raw, Resource};
+use crate::parallel::in_runs;
 use crate::policy::{Policy, judge};
 use crate::provider::Surroundings;
 use crate::report::{Report, Verdict};
@@ -17,6 +17,7 @@ use crate::{Error, ErrorCode, Result};
 
 /// The largest input, in bytes.
 pub const MOST_BYTES: u64 = 2 << 30;
+const FEWEST_CHANGES: usize = 128;
 
 const HOW_TO_MAKE_A_PLAN: &str = "Make one with `pulumi preview --json --show-replacement-steps --show-sames`, \
                                   or with `terraform plan -out=plan` and `terraform show -json plan`.";
@@ -127,12 +128,22 @@ pub fn read<'a>(text: &'a str, context: &Context<'a>) -> Result<Imported<'a>> {
         Some(b'{') => read_object(text, context)?,
         Some(_) => return Err(not_a_plan("text that is not JSON")),
     };
-    for resource in imported.plan.resources.iter().filter(|resource| resource.action != Action::Keep) {
-        [&resource.old_inputs, &resource.old_outputs, &resource.new_inputs]
-            .into_iter()
-            .try_for_each(|body| body.check_depth())?;
-    }
+    let changing: Vec<_> = imported.plan.resources.iter().filter(|resource| resource.action != Action::Keep).collect();
+    in_runs(&changing, FEWEST_CHANGES, |changing| changing.iter().copied().try_for_each(prepare))
+        .into_iter()
+        .collect::<Result<()>>()?;
     Ok(imported)
+}
+
+/// Refuses properties that nest too deeply, and indexes those that the policy is sure to read, while all cores are at hand.
+fn prepare(resource: &Resource<'_>) -> Result<()> {
+    for body in [&resource.old_inputs, &resource.old_outputs, &resource.new_inputs] {
+        body.check_depth()?;
+        if resource.is_destroyed() {
+            body.index();
+        }
+    }
+    Ok(())
 }
 
 fn read_object<'a>(text: &'a str, context: &Context<'a>) -> Result<Imported<'a>> {

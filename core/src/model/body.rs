@@ -171,6 +171,13 @@ impl<'a> Body<'a> {
         fields.keys().map(|key| json.field(key)).collect()
     }
 
+    /// Finds the top-level properties now, instead of on first use.
+    pub(crate) fn index(&self) {
+        if let Source::Json(json) = &self.0 {
+            json.split();
+        }
+    }
+
     /// Refuses JSON that nests too deeply to be parsed later.
     pub(crate) fn check_depth(&self) -> Result<()> {
         let Source::Json(json) = &self.0 else { return Ok(()) };

@@ -18,6 +18,7 @@ pub use body::Body;
 pub use path::{Path, Step};
 pub(crate) use path::{same_key, snake_case};
 pub use raw::Raw;
+pub(crate) use resource::family;
 pub use resource::{Action, Dependency, Facts, Order, Resource, Role, Route};
 pub use secrets::Secrets;
 pub use urn::Urn;

@@ -229,3 +229,10 @@ impl<'a> Resource<'a> {
         matches!(self.action, Action::Replace | Action::Delete)
     }
 }
+
+/// The address without its position: `table[2]` and `table-2` belong to `table` and `table-`.
+pub(crate) fn family(address: &str) -> Option<&str> {
+    let numbered = address.strip_suffix(']').unwrap_or(address);
+    let stem = numbered.trim_end_matches(|last: char| last.is_ascii_digit());
+    (stem.len() < numbered.len()).then(|| stem.strip_suffix('[').unwrap_or(stem))
+}

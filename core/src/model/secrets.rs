@@ -3,13 +3,15 @@
 use std::borrow::Cow;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
-use super::{Body, Plan, Role, Urn, Value};
+use super::{Plan, Resource, Role, Urn, Value};
 use crate::catalog::Catalog;
+use crate::parallel::in_runs;
 
 /// A shorter secret is only hidden where it is the whole value: inside others it matches by chance.
 const SHORTEST_EMBEDDED: usize = 4;
+const FEWEST_RESOURCES: usize = 256;
 
 /// The secrets of a plan.
 #[derive(Debug, Default)]
@@ -23,26 +25,9 @@ impl Secrets {
     pub fn of(plan: &Plan<'_>, catalog: &Catalog) -> Self {
         let mut whole = HashSet::default();
         plan.secrets.iter().for_each(|value| collect(value, true, catalog, &mut whole));
-        for resource in &plan.resources {
-            let mut secret_keys = Vec::new();
-            if resource.role == Role::Provider {
-                let package = resource.type_name.trim_start_matches(Urn::PROVIDER_PREFIX);
-                secret_keys.extend(catalog.provider(package).iter().flat_map(|spec| spec.credentials.clone()));
-            } else if resource.is_destroyed() {
-                secret_keys.extend(catalog.type_spec(&resource.type_name).secrets.iter().cloned());
-            }
-            let bodies: [&Body<'_>; 4] =
-                [&resource.old_inputs, &resource.old_outputs, &resource.new_inputs, &resource.facts().declared];
-            for body in bodies {
-                body.marked_secrets().iter().for_each(|value| collect(value, false, catalog, &mut whole));
-                if resource.is_destroyed() || resource.role == Role::Provider {
-                    let named = body.keys().into_iter().filter(|key| catalog.properties().names_a_secret(key));
-                    for key in named.chain(secret_keys.iter().map(String::as_str)) {
-                        collect(&body.field(key), true, catalog, &mut whole);
-                    }
-                }
-            }
-        }
+        whole.extend(
+            in_runs(&plan.resources, FEWEST_RESOURCES, |resources| held_by(resources, catalog)).into_iter().flatten(),
+        );
         let long = whole.iter().filter(|secret| secret.len() >= SHORTEST_EMBEDDED);
         let embedded = AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(long).ok();
         Self { whole, embedded }
@@ -63,6 +48,31 @@ impl Secrets {
     pub fn hide<'t>(&self, text: &'t str) -> Cow<'t, str> {
         Cow::Borrowed(if self.appear_in(text) { "[secret]" } else { text })
     }
+}
+
+fn held_by(resources: &[Resource<'_>], catalog: &Catalog) -> HashSet<String> {
+    let mut found = HashSet::default();
+    let mut is_secret_name: HashMap<&str, bool> = HashMap::default();
+    for resource in resources {
+        let mut secret_keys: Vec<String> = Vec::new();
+        if resource.role == Role::Provider {
+            let package = resource.type_name.trim_start_matches(Urn::PROVIDER_PREFIX);
+            secret_keys.extend(catalog.provider(package).iter().flat_map(|spec| spec.credentials.clone()));
+        } else if resource.is_destroyed() {
+            secret_keys.extend(catalog.type_spec(&resource.type_name).secrets.iter().cloned());
+        }
+        for body in [&resource.old_inputs, &resource.old_outputs, &resource.new_inputs, &resource.facts().declared] {
+            body.marked_secrets().iter().for_each(|value| collect(value, false, catalog, &mut found));
+            if resource.is_destroyed() || resource.role == Role::Provider {
+                let named = body.keys().into_iter().filter(|key| {
+                    *is_secret_name.entry(key).or_insert_with(|| catalog.properties().names_a_secret(key))
+                });
+                let values = named.map(|key| body.field(key)).chain(secret_keys.iter().map(|key| body.field(key)));
+                values.for_each(|value| collect(&value, true, catalog, &mut found));
+            }
+        }
+    }
+    found
 }
 
 fn collect(value: &Value, secret: bool, catalog: &Catalog, found: &mut HashSet<String>) {

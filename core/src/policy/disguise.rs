@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::cascade::Link;
 use crate::catalog::Catalog;
 use crate::cause::forcing_paths;
-use crate::model::{Action, Language, Path, Plan, Resource, Role, Urn, same_key};
+use crate::model::{Action, Language, Path, Plan, Resource, Role, Urn, family, same_key};
 use crate::order::{Identity, fixed_name, identity};
 
 /// What a root really is.
@@ -127,13 +127,6 @@ fn likeness(old: &Resource<'_>, new: &Resource<'_>) -> f64 {
     });
     let equal: Vec<bool> = known.map(|(key, value)| old.old_value(&Path::key(key)).same_as(&value)).collect();
     if equal.is_empty() { 1.0 } else { equal.iter().filter(|equal| **equal).count() as f64 / equal.len() as f64 }
-}
-
-/// The address without its position: `table[2]` and `table-2` belong to `table` and `table-`.
-fn family(address: &str) -> Option<&str> {
-    let numbered = address.strip_suffix(']').unwrap_or(address);
-    let stem = numbered.trim_end_matches(|last: char| last.is_ascii_digit());
-    (stem.len() < numbered.len()).then(|| stem.strip_suffix('[').unwrap_or(stem))
 }
 
 fn index_shifts(plan: &Plan<'_>, affected: &[usize], catalog: &Catalog, found: &mut Disguises) {

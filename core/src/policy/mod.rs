@@ -23,8 +23,11 @@ pub use scope::{Scope, Standing, matches};
 
 use crate::catalog::Catalog;
 use crate::model::{Action, Plan};
+use crate::parallel::in_runs;
 use crate::report::{Counts, Report, Verdict};
 use crate::settings::{Mode, Settings};
+
+const FEWEST_TREES: usize = 32;
 
 /// Everything that a judgement depends on, besides the plan.
 #[derive(Debug, Default)]
@@ -59,7 +62,10 @@ pub fn judge(plan: &Plan<'_>, policy: &Policy) -> Report {
     let mut report = Report { mode: policy.mode, counts, ..Report::default() };
     if policy.mode != Mode::Off {
         let judge = finding::Judge { plan, policy, secrets: OnceLock::new(), leftovers: OnceLock::new() };
-        report.findings = cascade::trees(plan, &policy.catalog).iter().filter_map(|tree| judge.finding(tree)).collect();
+        let trees = cascade::trees(plan, &policy.catalog);
+        let found =
+            in_runs(&trees, FEWEST_TREES, |trees| Vec::from_iter(trees.iter().filter_map(|tree| judge.finding(tree))));
+        report.findings = found.into_iter().flatten().collect();
         report.warnings = policy.approvals.unused(plan, &report.findings, &policy.catalog);
     }
     if policy.mode == Mode::Warn {

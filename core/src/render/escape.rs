@@ -4,6 +4,9 @@
 pub fn plain(text: &str) -> String {
     let is_unsafe =
         |letter: char| letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'%' && byte != b'#') {
+        return text.into();
+    }
     let mut safe = String::with_capacity(text.len());
     for letter in text.chars() {
         if is_unsafe(letter) { safe.extend(letter.escape_default()) } else { safe.push(letter) }

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::Outline;
 use crate::import::Document;
-use crate::parallel::{side_by_side, threads};
+use crate::parallel::{part_length, side_by_side};
 
 const SMALLEST_PART: usize = 1 << 20;
 /// The steps come right after the config.
@@ -20,8 +20,7 @@ pub(in crate::import) fn split_digest(text: &str) -> Option<(Vec<Outline<'_>>, S
     let first = text.len() - text[key + "\"steps\":".len()..].trim_start().strip_prefix('[')?.trim_start().len();
     let step_after =
         |from: usize| memchr::memrchr(b'{', &bytes[..from + memchr::memmem::find(&bytes[from..], b"\"op\":")?]);
-    let guesses =
-        (first..text.len()).step_by(text.len().div_ceil(threads()).max(SMALLEST_PART)).skip(1).filter_map(step_after);
+    let guesses = (first..text.len()).step_by(part_length(text.len(), SMALLEST_PART)).skip(1).filter_map(step_after);
     let starts: Vec<usize> = std::iter::once(first).chain(guesses).collect();
     let ranges: Vec<(usize, Option<usize>)> =
         starts.iter().enumerate().map(|(at, start)| (*start, starts.get(at + 1).copied())).collect();

@@ -10,16 +10,25 @@ use super::State;
 use crate::Result;
 use crate::import::unknown_action;
 use crate::model::{Action, Body, Order, Path, Resource, Role, Route, Urn, Value};
+use crate::parallel::in_runs;
 use crate::policy::Standing;
 
-/// A step with its states parsed.
-#[derive(Default)]
+const FEWEST_RESOURCES: usize = 256;
+
+/// A step of a preview, or the metadata of an event, which has other names for the same things.
+#[derive(Default, Deserialize)]
 pub(super) struct Step<'a> {
+    #[serde(borrow)]
     pub(super) op: Cow<'a, str>,
+    #[serde(borrow)]
     pub(super) urn: Cow<'a, str>,
+    #[serde(borrow, alias = "oldState")]
     pub(super) old: Option<Box<State<'a>>>,
+    #[serde(borrow, alias = "newState")]
     pub(super) new: Option<Box<State<'a>>>,
+    #[serde(alias = "replaceReasons")]
     pub(super) keys: Option<Vec<String>>,
+    #[serde(rename = "detailedDiff")]
     pub(super) detailed_diff: Option<BTreeMap<String, PropertyDiff>>,
 }
 
@@ -74,7 +83,10 @@ pub(super) fn assemble(steps: Vec<Step<'_>>) -> Result<Vec<Resource<'_>>> {
         }
         groups[at].push(step);
     }
-    let mut resources: Vec<Resource<'_>> = groups.iter().map(|steps| resource(steps, shows_halves)).collect();
+    let gathered = in_runs(&groups, FEWEST_RESOURCES, |groups| {
+        Vec::from_iter(groups.iter().map(|steps| resource(steps, shows_halves)))
+    });
+    let mut resources: Vec<Resource<'_>> = gathered.into_iter().flatten().collect();
     for (at, root) in taken_along {
         let address = resources[root].address.to_string();
         let facts = resources[at].facts_mut();
@@ -83,6 +95,11 @@ pub(super) fn assemble(steps: Vec<Step<'_>>) -> Result<Vec<Resource<'_>>> {
         }
     }
     Ok(resources)
+}
+
+/// A resource whose only step leaves it as it is.
+pub(super) fn unchanged(step: Step<'_>) -> Resource<'_> {
+    resource(&[step], false)
 }
 
 fn is_replacement(op: &str) -> bool {
