@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use replaceguard_core::catalog::Catalog;
 use replaceguard_core::model::Value as Config;
 use replaceguard_core::provider::TargetVerdict::{self, CannotTell, Different, Same, Unknown};
-use replaceguard_core::provider::{Configs, KeyClass, Memory, ProviderDiff, diff};
+use replaceguard_core::provider::{Configs, KeyClass, Memory, ProviderDiff, diff, parse_config};
 use serde_json::{Value, json};
 
 fn config(json: &Value) -> Config {
@@ -37,6 +37,14 @@ fn kubeconfig(server: &str, token: &str) -> String {
         "current-context: no\nclusters:\n- {{name: '0123', cluster: {{server: '{server}'}}}}\n- {{name: other, cluster: {{server: 'https://other'}}}}\n\
          contexts:\n- {{name: no, context: {{cluster: 0123}}}}\n- {{name: other, context: {{cluster: other}}}}\nusers:\n- {{name: me, user: {{token: {token}}}}}\n"
     )
+}
+
+#[test]
+fn only_the_packages_own_keys_are_taken_from_a_stack_file() {
+    let text = "config:\n  aws:region: us-east-1\n  gcp:region: europe-west1\n  shop:region: north\n";
+    let read = |package| parse_config(text, "", package, &Catalog::default()).unwrap();
+    assert_eq!(read("aws"), config(&json!({ "aws:region": "us-east-1" })));
+    assert_eq!(read("google"), config(&json!({ "gcp:region": "europe-west1" })));
 }
 
 #[test]
@@ -96,6 +104,14 @@ fn examples() {
             Same,
         ),
         ("cloudflare", json!({ "apiToken": "a" }), json!({ "apiKey": "b" }), Same),
+        (
+            "vault",
+            json!({ "address": "https://a/?as=me@shop" }),
+            json!({ "address": "https://b/?as=me@shop" }),
+            Different,
+        ),
+        ("vault", json!({ "address": "https://a:8200/v@1" }), json!({ "address": "https://b:8200/v@1" }), Different),
+        ("vault", json!({ "address": "https://me:pass/word@a" }), json!({ "address": "https://me:p@s/s@a" }), Same),
         ("docker", json!({}), json!({ "host": "ssh://me@build" }), Different),
         (
             "vault",

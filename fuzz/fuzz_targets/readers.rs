@@ -27,10 +27,20 @@ impl Surroundings for Nowhere {
 fn plan(text: &str) {
     let mut policy = Policy::default();
     policy.scope.everything = true;
-    let Ok(imported) = read(text, &Context { state: None, whole_graph: text.len() % 2 == 0, catalog: &policy.catalog, surroundings: &Nowhere }) else { return };
+    let Ok(imported) = read(
+        text,
+        &Context { state: None, whole_graph: text.len() % 2 == 0, catalog: &policy.catalog, surroundings: &Nowhere },
+    ) else {
+        return;
+    };
     let _ = order::sequence(&imported.plan, &policy.catalog);
     let Ok(report) = imported.judge(&policy) else { return };
-    for output in [render::text(&report, Default::default()), render::markdown(&report), render::github(&report), render::sarif(&report, "")] {
+    for output in [
+        render::text(&report, Default::default()),
+        render::markdown(&report),
+        render::github(&report),
+        render::sarif(&report, ""),
+    ] {
         assert!(!output.contains(['\u{1b}', '\r']));
     }
 }
@@ -38,9 +48,17 @@ fn plan(text: &str) {
 fn provider(text: &str) {
     let catalog = Settings::default().catalog();
     let as_kubeconfig = Value::Map([("kubeconfig".into(), text.into())].into());
-    for new in [parse_config(text, "").unwrap_or_default(), as_kubeconfig] {
+    for new in [parse_config(text, "", "aws", &catalog).unwrap_or_default(), as_kubeconfig] {
         for package in ["kubernetes", "aws"] {
-            diff(&Configs { spec: catalog.provider(package), old: &Value::Map(Default::default()), new: &new, memory: &Memory::default(), target: None, users: &[], surroundings: &Nowhere });
+            diff(&Configs {
+                spec: catalog.provider(package),
+                old: &Value::Map(Default::default()),
+                new: &new,
+                memory: &Memory::default(),
+                target: None,
+                users: &[],
+                surroundings: &Nowhere,
+            });
         }
     }
 }
@@ -56,7 +74,10 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
             let path = Path::parse(&text);
             assert!(path.covers(&path) && !path.to_string().is_empty());
             let _ = Urn::parse(&text).map(|urn| urn.default_provider_version());
-            assert!(Pattern::try_from(text.to_string()).is_err() || Pattern::try_from(text.to_string()).is_ok_and(|pattern| pattern.matches(&text)));
+            assert!(
+                Pattern::try_from(text.to_string()).is_err()
+                    || Pattern::try_from(text.to_string()).is_ok_and(|pattern| pattern.matches(&text))
+            );
         }
         _ => plan(&text),
     }

@@ -87,7 +87,9 @@ pub fn diff_provider(package: &str, old: Input<'_>, new: Input<'_>, options: &Op
     let machine = Machine::current();
     let catalog = load_policy(&machine, options.config.as_deref())?.settings.catalog();
     let spec = catalog.provider(package);
-    let read = |input: Input<'_>, side: &str| provider::parse_config(&input.read(&machine)?.decoded()?, side);
+    let read = |input: Input<'_>, side: &str| {
+        provider::parse_config(&input.read(&machine)?.decoded()?, side, package, &catalog)
+    };
     let (old, new): (Value, Value) = (read(old, "the old config")?, read(new, "the new config")?);
     let mut diff = provider::diff(&Configs {
         spec,

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub use memory::Memory;
 use target::Reading;
 
-use crate::catalog::{Comparison, ProviderSpec, TargetSpec, version_numbers};
+use crate::catalog::{Catalog, Comparison, ProviderSpec, TargetSpec, version_numbers};
 use crate::model::{Map, Resource, Value, is_bookkeeping};
 
 /// The environment and files that a provider would read. The core reads neither by itself.
@@ -156,18 +156,30 @@ pub fn diff(configs: &Configs<'_>) -> ProviderDiff {
     }
 }
 
-/// Reads a config from JSON or YAML: an object of keys, a stack's config file, or a whole kubeconfig.
-pub fn parse_config(text: &str, what: &str) -> crate::Result<Value> {
+/// Reads a package's config from JSON or YAML: an object of keys, a stack's config file, or a whole kubeconfig.
+pub fn parse_config(text: &str, what: &str, package: &str, catalog: &Catalog) -> crate::Result<Value> {
     let bad = |problem: String| crate::Error::new(crate::ErrorCode::BadInput, format!("{what} {problem}."));
     let config: Value = serde_json::from_str(text)
         .or_else(|_| serde_saphyr::from_str(text))
         .map_err(|error| bad(format!("cannot be parsed at {}", kubeconfig::place(&error))))?;
+    let is_own = |other: &str| {
+        other == package
+            || catalog
+                .provider(other)
+                .zip(catalog.provider(package))
+                .is_some_and(|(left, right)| std::ptr::eq(left, right))
+    };
+    let own_keys = |config: &Value| {
+        let mut keys = config.as_map().cloned().unwrap_or_default();
+        keys.retain(|key, _| key.split_once(':').is_none_or(|(prefix, _)| is_own(prefix)));
+        Value::Map(keys)
+    };
     let has = |key: &str| config.as_map().is_some_and(|map| map.contains_key(key));
     match () {
         () if config.as_map().is_none() => Err(bad("is not an object of config keys".into())),
         () if has("clusters") => Ok(Value::Map([("kubeconfig".into(), text.into())].into())),
-        () if has("config") => Ok(target::field(&config, "config")),
-        () => Ok(config),
+        () if has("config") => Ok(own_keys(&target::field(&config, "config"))),
+        () => Ok(own_keys(&config)),
     }
 }
 

@@ -36,8 +36,7 @@ fn url(text: &str) -> String {
     let Some((scheme, rest)) = text.split_once("://") else {
         return text.rsplit('@').next().unwrap_or(text).trim_matches('/').into();
     };
-    let rest = rest.rsplit('@').next().unwrap_or(rest).split(['?', '#']).next().unwrap_or_default();
-    let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+    let (authority, path) = host_and_path(rest);
     let (scheme, authority) = (scheme.to_lowercase(), authority.to_lowercase());
     let default_port = match scheme.as_str() {
         "https" => ":443",
@@ -47,6 +46,17 @@ fn url(text: &str) -> String {
     };
     let host = authority.strip_suffix(default_port).unwrap_or(&authority).trim_end_matches('.');
     format!("{scheme}://{host}{}", path.trim_end_matches('/'))
+}
+
+/// Leaves out the login and the query. A password is often written unescaped, so it can hold a slash.
+fn host_and_path(text: &str) -> (&str, &str) {
+    let (authority, tail) = text.split_at(text.find(['/', '?', '#']).unwrap_or(text.len()));
+    let host = authority.rsplit('@').next().unwrap_or(authority);
+    let is_host = host.rsplit_once(':').is_none_or(|(_, port)| port.parse::<u16>().is_ok() || port.ends_with(']'));
+    match tail.rsplit_once('@') {
+        Some((_, after_login)) if !is_host || host != authority => host_and_path(after_login),
+        _ => (host, tail.split(['?', '#']).next().unwrap_or_default()),
+    }
 }
 
 fn is_account_number(text: &str) -> bool {

@@ -9,10 +9,10 @@ use replaceguard_core::render::plain;
 use replaceguard_core::report::Consent;
 use replaceguard_core::{Error, ErrorCode, Result};
 
-use super::Session;
 use super::anchor::stored_with;
 use super::in_place::would_replace_itself;
 use super::run::{Registration, Retarget};
+use super::{Session, needs_export};
 use crate::engine::{History, Stored};
 use crate::plugin::Configured;
 
@@ -41,8 +41,7 @@ impl Session {
         let history = self.history()?;
         let old = history.live(registration.key()).filter(|old| old.owns_an_object());
         if old.is_some() && target.is_some() && !history.complete {
-            let message = "replaceguard cannot compare a provider's target=, because `pulumi stack export` fails here. Make that command work in this environment.";
-            return Err(Error::new(ErrorCode::Engine, message));
+            return Err(needs_export("to compare a provider's target="));
         }
         let memory = old.map_or(Ok(Memory::default()), |old| self.memory_of(old, history))?;
         let mut config = declared.clone();
