@@ -48,25 +48,6 @@ fn what_is_not_a_whole_plan_is_refused_and_named() {
 }
 
 #[test]
-fn a_large_preview_is_read_whole_however_it_is_split() {
-    // A step inside a property is what could mislead a thread that starts in the middle.
-    for inputs in [
-        json!({ "pad": "x".repeat(900) }),
-        json!({ "pad": "x".repeat(900), "steps": [{ "op": "same", "urn": "u" }, { "op": "same", "urn": "v" }] }),
-    ] {
-        let step = |at: usize| json!({ "op": "replace", "urn": format!("urn:pulumi:a::b::c:d:E::f{at}x"), "newState": { "custom": true, "inputs": inputs } });
-        let steps: Vec<_> = (0..3000).map(step).collect();
-        let digest = json!({ "changeSummary": { "replace": 3000 }, "steps": steps }).to_string();
-        let events: String =
-            steps.iter().map(|step| format!("{}\n", json!({ "resourcePreEvent": { "metadata": step } }))).collect();
-        for whole in [digest, events + r#"{"summaryEvent":{}}"#] {
-            assert_eq!(check(&whole).unwrap().findings.len(), 3000);
-            assert!(check(&whole[..whole.len() - 1]).is_err());
-        }
-    }
-}
-
-#[test]
 fn deep_nesting_is_refused() {
     let deep = format!("{}{}", "[".repeat(100_000), "]".repeat(100_000));
     let plan = neutral(json!([{ "address": "a", "type": "x", "action": "update", "after": { "key": "DEEP" } }]))

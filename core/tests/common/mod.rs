@@ -36,10 +36,18 @@ pub fn neutral(resources: impl Into<Value>) -> String {
 }
 
 pub fn check_with(plan: &str, settings: &str, codes: &str) -> Result<Report> {
+    judged(plan, settings, codes, false)
+}
+
+/// Reads every resource, also those that a check can do without.
+pub fn check_whole(plan: &str) -> Result<Report> {
+    judged(plan, "", "", true)
+}
+
+fn judged(plan: &str, settings: &str, codes: &str, whole_graph: bool) -> Result<Report> {
     let mut policy = Policy::new(&Settings::parse(settings, "replaceguard.toml")?, Some("prod"), codes, "2027-01-02");
     policy.scope.everything = true;
-    let context =
-        Context { state: None, whole_graph: false, catalog: &policy.catalog, surroundings: &Machine::default() };
+    let context = Context { state: None, whole_graph, catalog: &policy.catalog, surroundings: &Machine::default() };
     read(plan, &context)?.judge(&policy)
 }
 
