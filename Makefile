@@ -23,6 +23,8 @@ quick: light-tools build
 lint: light-tools
 	$(PROVISION) cbindgen conda sdks
 	cargo fmt --all --check
+	cargo fmt --manifest-path fuzz/Cargo.toml --check
+	cargo clippy --manifest-path fuzz/Cargo.toml -- -D warnings
 	cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
 	ruff format --check .
 	ruff check .
@@ -38,6 +40,7 @@ lint: light-tools
 
 format: light-tools
 	cargo fmt --all
+	cargo fmt --manifest-path fuzz/Cargo.toml
 	ruff format .
 	ruff check --fix .
 	biome check --write .
@@ -51,7 +54,8 @@ bench: tools
 	PROFILE=release PYTHONPATH=tests python -m benches $(ONLY)
 
 fuzz:
-	fuzz/run $(or $(FUZZ_SECONDS),300)
+	$(PROVISION) cargo-fuzz
+	PATH="$(CURDIR)/.tools/cargo-fuzz/bin:$$PATH" fuzz/run $(or $(FUZZ_SECONDS),300)
 
 # The packages are used from the source tree, so each gets a copy of its native module.
 build:

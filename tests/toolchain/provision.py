@@ -121,12 +121,9 @@ def conda_programs() -> None:
     provide("conda", str(CONDA_PACKAGES), lambda folder: run(*create, folder, *CONDA_PACKAGES))
 
 
-def cbindgen() -> None:
-    provide(
-        "cbindgen",
-        "0.29.4",
-        lambda folder: run("cargo", "install", "--quiet", "--debug", "--locked", "cbindgen@0.29.4", "--root", folder),
-    )
+def rust_program(name: str, version: str) -> None:
+    install = ("cargo", "install", "--quiet", "--debug", "--locked", f"{name}@{version}", "--root")
+    provide(name, version, lambda folder: run(*install, folder))
 
 
 PARTS: dict[str, Callable[[], None]] = {
@@ -138,7 +135,8 @@ PARTS: dict[str, Callable[[], None]] = {
     "sdks": lambda: virtual_environment("sdks", listed("sdk-requirements.txt")),
     "node": node_packages,
     "conda": conda_programs,
-    "cbindgen": cbindgen,
+    "cbindgen": lambda: rust_program("cbindgen", "0.29.4"),
+    "cargo-fuzz": lambda: rust_program("cargo-fuzz", "0.13.2"),
     "pulumi": lambda: engine("pulumi", optimised=True),
     "pulumi-previous": lambda: engine("pulumi-previous"),
     "kubernetes-provider": lambda: go_program("kubernetes-provider", ".", "pulumi-resource-kubernetes"),
@@ -148,5 +146,5 @@ PARTS: dict[str, Callable[[], None]] = {
 }
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or [name for name in PARTS if name != "any-pulumi"]:
+    for part in sys.argv[1:] or [name for name in PARTS if name not in ("any-pulumi", "cargo-fuzz")]:
         PARTS[part]()
