@@ -86,11 +86,13 @@ def test_a_table_with_a_row_survives(language, tmp_path, moto):
             },
         ],
     }
-    Player(stack, scenario, rows).play()
+    try:
+        Player(stack, scenario, rows).play()
+    finally:
+        # The engine's own copy of the bridge leaves the Terraform provider running.
+        for link in run(["find", "/proc", "-maxdepth", "2", "-name", "cwd", "-lname", stack.project]).stdout.split():
+            run(["sh", "-c", f"kill {link.split('/')[2]}"])
     assert rows() == {"first": ("row", "")}
-    # The engine's own copy of the bridge leaves the Terraform provider running.
-    for link in run(["find", "/proc", "-maxdepth", "2", "-name", "cwd", "-lname", stack.project]).stdout.split():
-        run(["sh", "-c", f"kill {link.split('/')[2]}"])
 
 
 def test_the_terraform_gate_stops_a_real_plan(tmp_path, moto):
