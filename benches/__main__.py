@@ -7,12 +7,13 @@ from pathlib import Path
 
 from . import check, live
 
-for name in sys.argv[1:] or ["peers", "shapes", "interfaces", "live"]:
+for name in sys.argv[1:] or ["peers", "shapes", "interfaces", "first-call", "live"]:
     table, _, sizes = name.partition(":")
     tables: dict[str, Callable[[Path], None]] = {
         "peers": check.against_peers,
         "shapes": check.shapes,
         "interfaces": check.interfaces,
+        "first-call": live.first_call,
     }
     with tempfile.TemporaryDirectory() as folder:
         if table == "live":

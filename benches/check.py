@@ -23,7 +23,7 @@ def ratio(peer: Cost | None, own: Cost) -> str:
 
 
 def own_cost(plan: Path) -> Cost:
-    cost = measure([COMMAND, "check", plan], 7)
+    cost = measure([COMMAND, "check", plan], 11)
     assert cost, f"{plan} was not judged"
     return cost
 
@@ -43,7 +43,7 @@ def against_peers(folder: Path) -> None:
     )
     for kind in ("terraform", "digest", "events"):
         for size in SIZES:
-            plan, runs = plans.write(folder / "plan.json", kind, size), 3 if size < SIZES[-1] else 1
+            plan, runs = plans.write(folder / "plan.json", kind, size), 5 if size < SIZES[-1] else 1
             own = own_cost(plan)
             jq, python = (
                 measure(["jq", "-f", PEERS / "rule.jq", plan], runs),

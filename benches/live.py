@@ -1,5 +1,6 @@
 """What the live guard adds to a preview, on the real engine and the test cloud."""
 
+import re
 import statistics
 import time
 from pathlib import Path
@@ -9,7 +10,30 @@ from harness.stack import Stack
 
 from .measure import head, row
 
-ROUNDS = {10: 15, 1_000: 7, 5_000: 3}
+LANGUAGES = ("python", "node")
+ROUNDS = {10: 41, 1_000: 41, 5_000: 5}
+NO_CHECKPOINTS = {"PULUMI_SKIP_CHECKPOINTS": "true"}
+FIRST_CALLS = {
+    "python": (
+        "__main__.py",
+        """import time, pulumi
+db = pulumi.CustomResource("aws:rds/instance:Instance", "db", {}, pulumi.ResourceOptions(version="1.0.0"))
+start = time.perf_counter()
+import replaceguard
+replaceguard.assert_no_replace(db)
+print("took", (time.perf_counter() - start) * 1000)
+""",
+    ),
+    "node": (
+        "index.js",
+        """const pulumi = require("@pulumi/pulumi");
+const db = new pulumi.CustomResource("aws:rds/instance:Instance", "db", {}, { version: "1.0.0" });
+const start = performance.now();
+require("replaceguard").assertNoReplace(db);
+console.log("took", performance.now() - start);
+""",
+    ),
+}
 
 
 def program(size: int, guarded: bool, zone: str = "a") -> dict[str, Any]:
@@ -29,25 +53,61 @@ def timed(stack: Stack, *arguments: str, blocked: bool = False, env: dict[str, s
     return time.perf_counter() - start
 
 
+def first_call(folder: Path) -> None:
+    head("Import and first call, ms", "In a preview", "In a real run")
+    for language, (file, source) in FIRST_CALLS.items():
+        stack = Stack(folder / language, language)
+        (stack.project / file).write_text(source)
+        medians = []
+        for command in (["up", "--skip-preview"], ["preview"]):
+            printed = [stack.pulumi(*command, check=True).output for _ in range(11)]
+            medians.append(statistics.median(float(re.findall(r"took ([\d.]+)", text)[0]) for text in printed))
+        row(language, *(f"{median:.0f}" for median in reversed(medians)))
+
+
+def deployed(folder: Path, language: str, size: int, guarded: bool) -> Stack:
+    stack = Stack(folder, language)
+    stack.set_program(program(size, guarded))
+    # The file backend writes the whole state after each step, which would make setting up quadratic.
+    timed(stack, "up", "--skip-preview", env=NO_CHECKPOINTS)
+    return stack
+
+
 def previews(folder: Path, sizes: list[int]) -> None:
-    head("Language", "Resources", "Bare preview, s", "Guarded, s", "Cost", "Blocked, s", "First guarded preview, s")
-    for language in ("python", "node"):
-        for size in sizes:
-            bare, guarded = (Stack(folder / f"{language}-{size}-{name}", language) for name in ("bare", "guarded"))
-            for stack in (bare, guarded):
-                stack.set_program(program(size, stack is guarded))
-                # The file backend writes the whole state after each step, which would make setting up quadratic.
-                timed(stack, "up", "--skip-preview", env={"PULUMI_SKIP_CHECKPOINTS": "true"})
-            rounds = [(timed(bare, "preview"), timed(guarded, "preview")) for _ in range(ROUNDS[size])]
-            without, with_guard = (statistics.median(times) for times in zip(*rounds, strict=True))
+    head(
+        "Language",
+        "Resources",
+        "Bare, s",
+        "Guarded, s",
+        "Cost",
+        "Its quartiles",
+        "Blocked, s",
+        "First guarded, s",
+        "The same without checkpoints, s",
+    )
+    for size in sizes:
+        for language in LANGUAGES:
+            bare, guarded = (deployed(folder / f"{language}-{size}-{on}", language, size, on) for on in (False, True))
+            times: dict[Stack, list[float]] = {bare: [], guarded: []}
+            for number in range(ROUNDS[size]):
+                for stack in (bare, guarded) if number % 2 else (guarded, bare):
+                    times[stack].append(timed(stack, "preview"))
+            # The machine's speed drifts by more than the guard costs, so each run is held against its neighbour.
+            costs = [on / off - 1 for off, on in zip(*times.values(), strict=True)]
+            low, cost, high = statistics.quantiles(costs, method="inclusive")
             guarded.set_program(program(size, True, "b"))
             bare.set_program(program(size, True))
-            others = timed(guarded, "preview", blocked=True), timed(bare, "preview")
+            others = [
+                timed(guarded, "preview", blocked=True),
+                timed(bare, "preview"),
+                timed(bare, "preview", env=NO_CHECKPOINTS),
+            ]
+            medians = (f"{statistics.median(seconds):.2f}" for seconds in times.values())
             row(
                 language,
                 size,
-                f"{without:.2f}",
-                f"{with_guard:.2f}",
-                f"{with_guard / without - 1:+.1%}",
-                *(f"{seconds:.2f}" for seconds in others),
+                *medians,
+                f"{cost:+.1%}",
+                f"{low:+.1%} to {high:+.1%}",
+                *(f"{one:.2f}" for one in others),
             )

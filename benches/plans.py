@@ -138,7 +138,8 @@ def events(count: int, shape: str = "") -> Iterator[str]:
     def lines(changes: bool) -> str:
         names = {"oldState": "old", "newState": "new", "replaceReasons": "keys"}
         renamed = [
-            {"op": one["op"], "urn": one["urn"], "type": one["oldState"]["type"]} | {names.get(key, key): value for key, value in one.items()}
+            {"op": one["op"], "urn": one["urn"], "type": one["oldState"]["type"]}
+            | {names.get(key, key): value for key, value in one.items()}
             for one in steps(changes)
         ]
         return template(
