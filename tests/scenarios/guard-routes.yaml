@@ -100,6 +100,7 @@ a removal is blocked:
     as a get: {steps.1.set: {db.guard: null, db.options.id: orders, db.props: {}}}
     as a get, on the first guarded run: {resources.db.guard: null, steps.1.set: {db.guard: true, db.options.id: orders, db.props: {}}}
     when the program ends early: {steps.1.set: {exits_early: true}}
+    when the program ends early, behind a transform of its own: {own_transform: true, steps.1.set: {exits_early: true}}
     when the program ends early on the first guarded run: {resources.db.guard: null, steps.1.set: {exits_early: true, calls: [{target: STATEFUL}]}}
 
 an import cannot point it at another object:

@@ -54,17 +54,16 @@ impl Session {
         }
         if failure.is_none() {
             self.record_removals()?;
-            if self.calls.read().active {
-                self.keep_anchor()?;
-            }
         }
+        // After an early exit the program's own transforms are gone and this fails, which must not hide a finding.
+        let anchored = if failure.is_none() && self.calls.read().active { self.keep_anchor() } else { Ok(()) };
         self.run.lock().ended = true;
         let is_blocked = self.announce(failure.is_none() && self.is_preview())?;
         match failure {
             Some(failure) => Err(failure),
             // A preview goes on, so that it shows the whole plan, and fails at the very end.
-            None if is_blocked && !self.is_preview() => Err(self.blocked()),
-            None => Ok(()),
+            None if is_blocked && (!self.is_preview() || anchored.is_err()) => Err(self.blocked()),
+            None => anchored,
         }
     }
 
