@@ -99,9 +99,21 @@ function intercept(guard) {
       };
     };
     wrap("signalAndWaitForShutdown", (_, forward) => guard.end(forward));
-    wrap("registerResource", (_, forward) => forward().catch((error) => Promise.reject(guard.explain(error))));
+    wrap("registerResource", async (request, forward) => {
+      if (request.getDeletebeforereplacedefined() && !request.getDeletebeforereplace()) {
+        guard.send({
+          call: "creates_first",
+          type: request.getType(),
+          name: request.getName(),
+          parent: request.getParent(),
+        });
+      }
+      return forward().catch((error) => Promise.reject(guard.explain(error)));
+    });
     wrap("readResource", async (request, forward) => {
       const { type, name, parent, provider, id } = request.toObject();
+      // A block while the SDK is still starting its server for a transform would leave it retrying forever.
+      await programSdk().settings.awaitStackRegistrations();
       await guard
         .sendAsync({ call: "reading", type, name, parent, provider, id })
         .catch((error) => Promise.reject(guard.explain(error)));

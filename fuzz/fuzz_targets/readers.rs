@@ -29,7 +29,12 @@ fn plan(text: &str) {
     policy.scope.everything = true;
     let Ok(imported) = read(
         text,
-        &Context { state: None, whole_graph: text.len() % 2 == 0, catalog: &policy.catalog, surroundings: &Nowhere },
+        &Context {
+            state: None,
+            whole_graph: text.len().is_multiple_of(2),
+            catalog: &policy.catalog,
+            surroundings: &Nowhere,
+        },
     ) else {
         return;
     };

@@ -34,6 +34,19 @@ an approved plan can be saved and applied:
     - {approve: proceed, run: preview --save-plan plan.json, expect: pass}
     - {approve: proceed, run: up --skip-preview --plan plan.json, expect: pass, replaced: [db]}
 
+an approved replacement under a fixed name goes delete-first:
+  quirks: *quirks
+  resources: {db: *db}
+  steps:
+    - {}
+    - {set: {db.props.zone: b}, expect: block}
+    - {approve: proceed, expect: pass, replaced: [db]}
+  cases:
+    behind a transform of the program's: {own_transform: true}
+    unless the program sets the other order:
+      resources.db.options.deleteBeforeReplace: false
+      steps.2: {approve: proceed, expect: error, says: [already exists]}
+
 a requested replacement can be approved:
   quirks: *quirks
   resources: {db: *db}

@@ -97,10 +97,14 @@ a removal is blocked:
     unless it is retained: {resources.db.options.retainOnDelete: true, steps: [{}, {set: {db: null}, run: up}]}
     unless the run is targeted elsewhere: {steps.2: {run: up --skip-preview --target <other>}}
     even without the package: {steps.2: {set: {imports: false}, expect: error, says: [import replaceguard in the program]}}
-    as a get: {steps.1.set: {db.guard: null, db.options.id: orders, db.props: {}}}
+    as a get: &as_a_get {steps.1.set: {db.guard: null, db.options.id: orders, db.props: {}}}
+    as a get, behind a transform of the program's: {<<: *as_a_get, own_transform: true}
     as a get, on the first guarded run: {resources.db.guard: null, steps.1.set: {db.guard: true, db.options.id: orders, db.props: {}}}
     when the program ends early: {steps.1.set: {exits_early: true}}
-    when the program ends early, behind a transform of its own: {own_transform: true, steps.1.set: {exits_early: true}}
+    when the program ends early, behind a transform of its own:
+      own_transform: true
+      steps.1.set: {exits_early: true, calls: [{target: STATEFUL}]}
+      steps.2: {approve: proceed, expect: error, says: [without a call to exit]}
     when the program ends early on the first guarded run: {resources.db.guard: null, steps.1.set: {exits_early: true, calls: [{target: STATEFUL}]}}
 
 an import cannot point it at another object:

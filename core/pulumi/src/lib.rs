@@ -78,6 +78,12 @@ enum Message {
         provider: String,
         id: String,
     },
+    CreatesFirst {
+        #[serde(rename = "type")]
+        type_name: String,
+        name: String,
+        parent: String,
+    },
     TransformAdded {},
     RegistrationFailed {},
     ProgramEnded {},
@@ -133,6 +139,10 @@ impl Guard {
             }
             Message::Reading { type_name, name, parent, provider, id } => {
                 session.reading(&type_name, &name, &parent, &provider, id)
+            }
+            Message::CreatesFirst { type_name, name, parent } => {
+                session.creates_first(&type_name, &name, &parent);
+                Ok(())
             }
             Message::TransformAdded {} => session.register_transform(),
             Message::RegistrationFailed {} => session.registration_failed(),

@@ -90,7 +90,13 @@ impl Monitor {
     }
 
     /// Registers a provider, and returns the reference to it.
-    pub(crate) fn register_provider(&self, package: &str, name: &str, config: &Value) -> Result<String> {
+    pub(crate) fn register_provider(
+        &self,
+        package: &str,
+        name: &str,
+        config: &Value,
+        time_limit: Option<Duration>,
+    ) -> Result<String> {
         let type_name = format!("{}{package}", Urn::PROVIDER_PREFIX);
         let request = RegisterRequest {
             type_name,
@@ -101,6 +107,7 @@ impl Monitor {
         };
         let answer: RegisterResponse = self
             .monitor
+            .within(time_limit)
             .call("/pulumirpc.ResourceMonitor/RegisterResource", request)
             .map_err(|status| failed("register a provider", &status))?;
         Ok(format!(

@@ -4,10 +4,12 @@
 //! anchor by raising its replacement trigger, and ties what moves to it with `replaceWith`. The anchor also remembers
 //! for default providers, which take no inputs from the guard. Its name and inputs are a stored format.
 
+use std::time::Duration;
+
 use bytes::Bytes;
 use prost::Message;
-use replaceguard_core::Result;
 use replaceguard_core::model::{Path, Urn, Value};
+use replaceguard_core::{Error, ErrorCode, Result};
 
 use super::Session;
 use crate::engine::{History, Stored};
@@ -16,6 +18,10 @@ use crate::wire::values::{self, object};
 
 /// The anchor's name, and the start of the name of every provider that the guard registers.
 pub(super) const OWN_PREFIX: &str = "default_replaceguard";
+
+/// A program that is exiting no longer answers for its own transforms, and the engine would wait for it forever.
+const WAIT_AT_EXIT: Duration = Duration::from_secs(5);
+const UNANSWERED_AT_EXIT: &str = "replaceguard cannot finish this run, because the program exited while it had transforms. Let the program end by itself, without a call to exit.";
 
 /// What the guard stored among a provider's inputs.
 pub(super) fn stored_with(provider: &Stored) -> Value {
@@ -74,6 +80,9 @@ impl Session {
         let answer = TransformResponse { properties: Some(values::encode(config, true)), options: Some(options) };
         let urn = self.monitor.urn("", &format!("{}{package}", Urn::PROVIDER_PREFIX), name);
         self.run.lock().own_providers.insert(urn, Bytes::from(answer.encode_to_vec()));
-        self.monitor.register_provider(package, name, config)
+        let is_exiting = self.run.lock().exiting;
+        self.monitor
+            .register_provider(package, name, config, is_exiting.then_some(WAIT_AT_EXIT))
+            .map_err(|error| if is_exiting { Error::new(ErrorCode::Misuse, UNANSWERED_AT_EXIT) } else { error })
     }
 }

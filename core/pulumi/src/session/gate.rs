@@ -55,7 +55,7 @@ impl Session {
         if failure.is_none() {
             self.record_removals()?;
         }
-        // After an early exit the program's own transforms are gone and this fails, which must not hide a finding.
+        // This can fail after an early exit, which must not hide a finding.
         let anchored = if failure.is_none() && self.calls.read().active { self.keep_anchor() } else { Ok(()) };
         self.run.lock().ended = true;
         let is_blocked = self.announce(failure.is_none() && self.is_preview())?;
@@ -74,6 +74,7 @@ impl Session {
 
     /// The program exits with success without ending properly, which the engine takes for "delete the rest".
     pub(crate) fn exited_early(&self) -> Result<()> {
+        self.run.lock().exiting = true;
         if self.run.lock().ended { Ok(()) } else { self.program_ended().and_then(|()| self.engine_finished()) }
     }
 

@@ -163,7 +163,7 @@ impl Session {
                     || (finding.verdict == Verdict::Block && finding.involves(&registration.urn))
             });
             let is_changed = registration.owner.is_some()
-                || (!step.deleted_first && registration.user_order().or(step.provider_order) != Some(order));
+                || (!step.deleted_first && registration.given_order().or(step.provider_order) != Some(order));
             let how = if order == Order::DeleteFirst { "delete-first" } else { "create-first" };
             let name = replaceguard_core::model::Urn::parse(&registration.urn)?.name;
             (is_changed && !is_reported).then(|| plain(&format!("replaceguard replaces \"{name}\" {how}: {reason}.")))

@@ -72,7 +72,7 @@ impl Session {
             self.order_as_approved(registration, stored, history);
         } else if is_risky && (is_blocked && !is_certain || !history.complete) {
             (registration.order, registration.held) =
-                (Some(Order::CreateFirst), registration.user_order() != Some(Order::CreateFirst) && !is_pinned);
+                (Some(Order::CreateFirst), registration.given_order() != Some(Order::CreateFirst) && !is_pinned);
         }
         // The hook records the step again if it comes. What was foreseen stays only if the engine is about to delete it.
         let run = &mut *self.run.lock();
@@ -121,7 +121,7 @@ impl Session {
         let resource = self.resource(Some(stored), Some(registration), &self.run.lock(), history);
         if registration.owner.is_none() && !registration.shares_address {
             let chosen = choose(&resource, true, self.language, &self.policy.catalog);
-            registration.order = chosen.map(|(order, _)| order).or(registration.user_order());
+            registration.order = chosen.map(|(order, _)| order).or(registration.given_order());
             registration.order_reason = chosen.map(|(_, reason)| reason);
         }
     }

@@ -153,7 +153,7 @@ impl Session {
         facts.old_address = registration.old_urn.clone().filter(|old| *old != registration.urn);
         facts.declared = registration.declared().clone();
         (facts.user_order, facts.wanted_order, facts.held) =
-            (registration.user_order(), registration.user_order(), registration.held);
+            (self.user_order(registration, run), registration.given_order(), registration.held);
         facts.imported = !registration.options.import.is_empty();
         if let Some(provider) = self.new_provider_of(registration, run, history).filter(|_| role == Role::Managed) {
             facts.provider_versions[1] = provider.config.clone().at(&Path::key("version").0).scalar_text();

@@ -56,7 +56,8 @@ impl Registration {
         self.properties.get_or_init(|| values::decode(&self.encoded_properties).unwrap_or(Value::Unknown).into())
     }
 
-    pub(super) fn user_order(&self) -> Option<Order> {
+    /// The order in its options, which the engine follows if the guard leaves it alone.
+    pub(super) fn given_order(&self) -> Option<Order> {
         self.options.delete_before_replace.map(|first| if first { Order::DeleteFirst } else { Order::CreateFirst })
     }
 
@@ -118,6 +119,8 @@ pub(super) struct Run {
     pub(super) claimed: HashMap<String, String>,
     /// What the program reads instead of managing.
     pub(super) read: HashSet<String>,
+    /// What a Node program itself tells to create first.
+    pub(super) creates_first: HashSet<String>,
     /// What the engine had registered before the guard started.
     pub(super) missed: HashSet<String>,
     /// What has only passed a transform of the guard's that is no longer the last.
@@ -143,6 +146,7 @@ pub(super) struct Run {
     /// What has been said to the user.
     pub(super) logged: HashSet<String>,
     pub(super) ended: bool,
+    pub(super) exiting: bool,
     pub(super) failure: Option<Error>,
 }
 

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use prost::Message;
 use replaceguard_core::Result;
-use replaceguard_core::model::{Action, Order, Route, Urn};
+use replaceguard_core::model::{Action, Language, Order, Route, Urn};
 use replaceguard_core::order::{Hazard, Identity, choose, hazard, identity};
 use replaceguard_core::policy::hooks;
 use replaceguard_core::settings::Mode;
@@ -84,7 +84,7 @@ impl Session {
             ..Registration::default()
         };
         run.unfinished.remove(&registration.urn);
-        registration.order = registration.user_order();
+        registration.order = registration.given_order();
         let (standing, guard_deletes) =
             if request.custom { self.standing_of_new(&registration, &run) } else { Default::default() };
         registration.standing = standing;
@@ -167,6 +167,19 @@ impl Session {
         };
         self.run.lock().steps.insert(registration.key().into(), step);
         self.enforce(registration.key()).map(drop)
+    }
+
+    pub(crate) fn creates_first(&self, type_name: &str, name: &str, parent: &str) {
+        self.run.lock().creates_first.insert(self.monitor.urn(parent, type_name, name));
+    }
+
+    /// The order that the user asked for. A transform in Node turns "no order" into "create first" by just passing it on.
+    pub(super) fn user_order(&self, registration: &Registration, run: &Run) -> Option<Order> {
+        registration.given_order().filter(|order| {
+            *order == Order::DeleteFirst
+                || self.language != Language::TypeScript
+                || run.creates_first.contains(&registration.urn)
+        })
     }
 
     fn choose_order(&self, registration: &mut Registration) -> Result<()> {

@@ -26,6 +26,11 @@ impl Client {
         Some(Self { channel: endpoint.connect_lazy(), runtime: runtime.clone(), time_limit })
     }
 
+    /// The same connection, with another time limit if one is given.
+    pub(crate) fn within(&self, time_limit: Option<Duration>) -> Self {
+        Self { time_limit: time_limit.unwrap_or(self.time_limit), ..self.clone() }
+    }
+
     pub(crate) fn call<Q: Message + 'static, A: Message + Default + 'static>(
         &self,
         method: &'static str,
