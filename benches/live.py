@@ -11,7 +11,9 @@ from harness.stack import Stack
 from .measure import head, row
 
 LANGUAGES = ("python", "node")
-ROUNDS = {10: 41, 1_000: 41, 5_000: 5}
+ROUNDS = {10: 31, 1_000: 31, 5_000: 5}
+# With checkpoints, the first guarded preview is quadratic in the engine.
+LARGEST_WITH_CHECKPOINTS = 1_000
 NO_CHECKPOINTS = {"PULUMI_SKIP_CHECKPOINTS": "true"}
 FIRST_CALLS = {
     "python": (
@@ -99,7 +101,7 @@ def previews(folder: Path, sizes: list[int]) -> None:
             bare.set_program(program(size, True))
             others = [
                 timed(guarded, "preview", blocked=True),
-                timed(bare, "preview"),
+                timed(bare, "preview") if size <= LARGEST_WITH_CHECKPOINTS else None,
                 timed(bare, "preview", env=NO_CHECKPOINTS),
             ]
             medians = (f"{statistics.median(seconds):.2f}" for seconds in times.values())
@@ -109,5 +111,5 @@ def previews(folder: Path, sizes: list[int]) -> None:
                 *medians,
                 f"{cost:+.1%}",
                 f"{low:+.1%} to {high:+.1%}",
-                *(f"{one:.2f}" for one in others),
+                *(f"{one:.2f}" if one else "-" for one in others),
             )

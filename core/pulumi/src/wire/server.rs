@@ -3,10 +3,12 @@
 use std::convert::Infallible;
 use std::sync::Arc;
 use std::task::{Context, Poll};
+use std::time::Duration;
 
 use bytes::Bytes;
 use parking_lot::RwLock;
 use tokio::runtime::Handle;
+use tokio::sync::Semaphore;
 use tonic::body::Body;
 use tonic::codegen::{BoxFuture, Service, http};
 use tonic::server::{Grpc, UnaryService};
@@ -18,6 +20,10 @@ use super::messages::{Callback, CallbackRequest, CallbackResponse};
 /// The engine's own limit is 400 MiB.
 const LARGEST_MESSAGE: usize = 512 << 20;
 
+/// A burst of quick callbacks would start hundreds of threads, so they take turns. One that waits gives up its turn.
+const TURNS: usize = 2;
+const LONGEST_TURN: Duration = Duration::from_millis(3);
+
 /// Answers one kind of callback. It runs on a thread of its own, so it may block.
 pub(crate) type Handler = Arc<dyn Fn(Bytes) -> Result<Bytes, Status> + Send + Sync>;
 
@@ -26,13 +32,18 @@ pub(crate) type Handler = Arc<dyn Fn(Bytes) -> Result<Bytes, Status> + Send + Sy
 pub(crate) struct Server {
     pub(crate) address: String,
     handlers: Arc<RwLock<std::collections::HashMap<String, Handler>>>,
+    turns: Arc<Semaphore>,
 }
 
 impl Server {
     pub(crate) fn start(runtime: &Handle) -> std::io::Result<Self> {
         let _context = runtime.enter();
         let incoming = TcpIncoming::bind(([127, 0, 0, 1], 0).into())?.with_nodelay(Some(true));
-        let server = Self { address: incoming.local_addr()?.to_string(), handlers: Arc::default() };
+        let server = Self {
+            address: incoming.local_addr()?.to_string(),
+            handlers: Arc::default(),
+            turns: Arc::new(Semaphore::new(TURNS)),
+        };
         // A limit on streams would make callbacks that wait for each other wait for ever.
         let builder = tonic::transport::Server::builder().max_concurrent_streams(u32::MAX);
         runtime.spawn(builder.serve_with_incoming(server.clone(), incoming));
@@ -56,9 +67,17 @@ impl UnaryService<CallbackRequest> for Server {
     fn call(&mut self, request: Request<CallbackRequest>) -> Self::Future {
         let request = request.into_inner();
         let handler = self.handlers.read().get(&request.token).cloned();
+        let turns = self.turns.clone();
         Box::pin(async move {
             let handler = handler.ok_or_else(|| Status::unauthenticated("unknown token"))?;
-            let answer = tokio::task::spawn_blocking(move || handler(request.request)).await;
+            let turn = turns.acquire().await;
+            let mut work = tokio::task::spawn_blocking(move || handler(request.request));
+            let in_time = tokio::time::timeout(LONGEST_TURN, &mut work).await;
+            drop(turn);
+            let answer = match in_time {
+                Ok(answer) => answer,
+                Err(_) => work.await,
+            };
             Ok(Response::new(CallbackResponse {
                 response: answer.map_err(|_| Status::internal("replaceguard stopped"))??,
             }))
@@ -127,6 +146,24 @@ mod tests {
         for token in ["", "transform", "00000000000000000000000000000000"] {
             assert_eq!(echo(Some(token), vec![1]).unwrap_err().code(), tonic::Code::Unauthenticated);
         }
+    }
+
+    #[test]
+    fn callbacks_that_wait_for_each_other_are_all_answered() {
+        const CALLERS: usize = 20 * TURNS;
+        let runtime = tokio::runtime::Runtime::new().unwrap();
+        let (server, all_here) = (Server::start(runtime.handle()).unwrap(), std::sync::Barrier::new(CALLERS));
+        let callback = server.add(Arc::new(move |_| Ok(vec![all_here.wait().is_leader().into()].into()))).unwrap();
+        let client = Client::new(&server.address, runtime.handle(), Duration::from_secs(60)).unwrap();
+        let call = || {
+            let request = CallbackRequest { token: callback.token.clone(), request: Bytes::new() };
+            client.call::<_, CallbackResponse>("/pulumirpc.Callbacks/Invoke", request).unwrap().response[0]
+        };
+        let leaders: u8 = std::thread::scope(|scope| {
+            let callers: Vec<_> = (0..CALLERS).map(|_| scope.spawn(call)).collect();
+            callers.into_iter().map(|caller| caller.join().unwrap()).sum()
+        });
+        assert_eq!(leaders, 1);
     }
 
     #[test]
