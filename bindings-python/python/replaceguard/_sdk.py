@@ -136,21 +136,22 @@ def expect_resource(argument: object, function: str, *, provider: bool) -> pulum
 
 def track_parents() -> None:
     """Notes the lineage of each resource from now on, which spares `describe` a search of the heap."""
-    module: Any = pulumi.resource
-    register = module.register_resource
-    if hasattr(register, "replaceguard"):
+    # Each constructor calls this, and it returns before the SDK takes its costly stack trace.
+    base: Any = pulumi.Resource
+    with _private_parts():
+        get_providers = base._get_providers
+    if hasattr(get_providers, "replaceguard"):
         return
 
-    def tracked(resource: Any, *arguments: Any, **named: Any) -> Any:
-        options = next(
-            (given for given in (*arguments, *named.values()) if isinstance(given, pulumi.ResourceOptions)), None
-        )
-        if options is not None and (options.parent is None or options.parent in _lineages):
-            _lineages[resource] = [*(_lineages[options.parent] if options.parent else []), resource._type]
-        return register(resource, *arguments, **named)
+    def tracked(resource: pulumi.Resource, type_name: str, package: str | None, options: pulumi.ResourceOptions) -> Any:
+        if options.parent is None:
+            _lineages[resource] = [type_name]
+        elif options.parent in _lineages:
+            _lineages[resource] = [*_lineages[options.parent], type_name]
+        return get_providers(resource, type_name, package, options)
 
     tracked.replaceguard = True  # type: ignore[attr-defined]
-    module.register_resource = tracked
+    base._get_providers = tracked
 
 
 def describe(resource: pulumi.Resource) -> dict[str, object]:
