@@ -45,6 +45,7 @@ fn only_the_packages_own_keys_are_taken_from_a_stack_file() {
     let read = |package| parse_config(text, "", package, &Catalog::default()).unwrap();
     assert_eq!(read("aws"), config(&json!({ "aws:region": "us-east-1" })));
     assert_eq!(read("google"), config(&json!({ "gcp:region": "europe-west1" })));
+    assert_eq!(read("awz").as_map().unwrap().len(), 3);
 }
 
 #[test]

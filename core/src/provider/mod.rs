@@ -162,12 +162,11 @@ pub fn parse_config(text: &str, what: &str, package: &str, catalog: &Catalog) ->
     let config: Value = serde_json::from_str(text)
         .or_else(|_| serde_saphyr::from_str(text))
         .map_err(|error| bad(format!("cannot be parsed at {}", kubeconfig::place(&error))))?;
-    let is_own = |other: &str| {
-        other == package
-            || catalog
-                .provider(other)
-                .zip(catalog.provider(package))
-                .is_some_and(|(left, right)| std::ptr::eq(left, right))
+    // For a package that is unknown, perhaps misspelt, all keys stay: with none left, any two files would be the same.
+    let is_own = |prefix: &str| {
+        catalog
+            .provider(package)
+            .is_none_or(|own| catalog.provider(prefix).is_some_and(|other| std::ptr::eq(own, other)))
     };
     let own_keys = |config: &Value| {
         let mut keys = config.as_map().cloned().unwrap_or_default();
