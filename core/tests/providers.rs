@@ -112,6 +112,7 @@ fn examples() {
             Different,
         ),
         ("vault", json!({ "address": "https://a:8200/v@1" }), json!({ "address": "https://b:8200/v@1" }), Different),
+        ("vault", json!({ "address": "https://me@a/v@1" }), json!({ "address": "https://me@b/v@1" }), Different),
         ("vault", json!({ "address": "https://me:pass/word@a" }), json!({ "address": "https://me:p@s/s@a" }), Same),
         ("docker", json!({}), json!({ "host": "ssh://me@build" }), Different),
         (

@@ -51,10 +51,10 @@ fn url(text: &str) -> String {
 /// Leaves out the login and the query. A password is often written unescaped, so it can hold a slash.
 fn host_and_path(text: &str) -> (&str, &str) {
     let (authority, tail) = text.split_at(text.find(['/', '?', '#']).unwrap_or(text.len()));
-    let host = authority.rsplit('@').next().unwrap_or(authority);
+    let (login, host) = authority.rsplit_once('@').unwrap_or(("", authority));
     let is_host = host.rsplit_once(':').is_none_or(|(_, port)| port.parse::<u16>().is_ok() || port.ends_with(']'));
     match tail.rsplit_once('@') {
-        Some((_, after_login)) if !is_host || host != authority => host_and_path(after_login),
+        Some((_, after_login)) if !is_host || login.contains(':') => host_and_path(after_login),
         _ => (host, tail.split(['?', '#']).next().unwrap_or_default()),
     }
 }
