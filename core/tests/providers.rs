@@ -107,13 +107,11 @@ fn examples() {
         ("cloudflare", json!({ "apiToken": "a" }), json!({ "apiKey": "b" }), Same),
         (
             "vault",
-            json!({ "address": "https://a/?as=me@shop" }),
-            json!({ "address": "https://b/?as=me@shop" }),
-            Different,
+            json!({ "address": "https://me:p%2Fs@a/v%401" }),
+            json!({ "address": "https://you:p@s@a/v%401" }),
+            Same,
         ),
-        ("vault", json!({ "address": "https://a:8200/v@1" }), json!({ "address": "https://b:8200/v@1" }), Different),
-        ("vault", json!({ "address": "https://me@a/v@1" }), json!({ "address": "https://me@b/v@1" }), Different),
-        ("vault", json!({ "address": "https://me:pass/word@a" }), json!({ "address": "https://me:p@s/s@a" }), Same),
+        ("vault", json!({ "address": "https://a/v@1" }), json!({ "address": "https://me@A:443/v@1" }), Same),
         ("docker", json!({}), json!({ "host": "ssh://me@build" }), Different),
         (
             "vault",
@@ -255,4 +253,25 @@ fn a_broken_kubeconfig_is_not_a_change_of_namespace() {
     }
     let named = json!({"kubeconfig": broken["kubeconfig"], "namespace": "shop"});
     assert_eq!(compare("kubernetes", &named, &broken).verdict, CannotTell);
+}
+
+#[test]
+fn a_url_whose_host_is_open_to_doubt_never_passes_and_is_never_shown() {
+    let shapes = [
+        "https://HOST/?as=me@S3C",
+        "https://me:S3C@HOST/v@1",
+        "https://S3C/x@HOST",
+        "https://me:1/S3C@HOST",
+        "https://me:p@S3C#s@HOST",
+        "HOST/S3C@1",
+    ];
+    for shape in shapes {
+        let config = |host| json!({ "address": shape.replace("HOST", host) });
+        for old in [config("a"), json!({ "address": "https://a" })] {
+            let answer = compare("vault", &old, &config("b"));
+            let printed = serde_json::to_string(&answer).unwrap();
+            assert_eq!(answer.verdict, CannotTell, "{shape}");
+            assert!(printed.contains("%40") && !printed.to_uppercase().contains("S3C"), "{printed}");
+        }
+    }
 }

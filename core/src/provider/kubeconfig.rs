@@ -59,7 +59,7 @@ pub(super) fn read(spec: &TargetSpec, config: &Value, surroundings: &dyn Surroun
     let server =
         find(files.iter().map(|file| &file.clusters), cluster_name).and_then(|cluster| cluster.server.as_deref());
     match server.and_then(|server| spelling::canonical(spec.compare, server)) {
-        Some(value) => Reading::Known { value, secret: source.has_secret(), ambient },
+        Some(value) => Reading::known(spec, value, source.has_secret(), ambient),
         None if source.is_unset() && context.is_unset() => Reading::Absent,
         None => Reading::Unreadable("The kubeconfig has no server for the chosen context.".into()),
     }

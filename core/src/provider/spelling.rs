@@ -2,7 +2,7 @@
 
 use crate::catalog::Comparison;
 
-/// The one spelling of `text`, free of any password. `None` if it says nothing about the target.
+/// The one spelling of `text`, free of any password unless it [`is_ambiguous`]. `None` if it says nothing about the target.
 pub(super) fn canonical(comparison: Comparison, text: &str) -> Option<String> {
     let text = text.trim();
     match comparison {
@@ -27,6 +27,11 @@ pub(super) fn canonical(comparison: Comparison, text: &str) -> Option<String> {
     }
 }
 
+/// An `@` after the first slash is part of the path, or else the end of a password that holds a slash.
+pub(super) fn is_ambiguous(comparison: Comparison, canonical: &str) -> bool {
+    matches!(comparison, Comparison::Host | Comparison::Url | Comparison::KubeServer) && canonical.contains('@')
+}
+
 /// Whether a stored output shows the target. An Azure id only does if it is a path.
 pub(super) fn is_evidence(comparison: Comparison, text: &str) -> bool {
     comparison != Comparison::AzureSubscription || text.to_lowercase().starts_with("/subscriptions/")
@@ -34,7 +39,8 @@ pub(super) fn is_evidence(comparison: Comparison, text: &str) -> bool {
 
 fn url(text: &str) -> String {
     let Some((scheme, rest)) = text.split_once("://") else {
-        return text.rsplit('@').next().unwrap_or(text).trim_matches('/').into();
+        let (host, path) = host_and_path(text);
+        return format!("{host}{path}").trim_matches('/').into();
     };
     let (authority, path) = host_and_path(rest);
     let (scheme, authority) = (scheme.to_lowercase(), authority.to_lowercase());
@@ -48,15 +54,11 @@ fn url(text: &str) -> String {
     format!("{scheme}://{host}{}", path.trim_end_matches('/'))
 }
 
-/// Leaves out the login and the query. A password is often written unescaped, so it can hold a slash.
+/// Leaves out the login, and the query unless the real host may be in it.
 fn host_and_path(text: &str) -> (&str, &str) {
     let (authority, tail) = text.split_at(text.find(['/', '?', '#']).unwrap_or(text.len()));
-    let (login, host) = authority.rsplit_once('@').unwrap_or(("", authority));
-    let is_host = host.rsplit_once(':').is_none_or(|(_, port)| port.parse::<u16>().is_ok() || port.ends_with(']'));
-    match tail.rsplit_once('@') {
-        Some((_, after_login)) if !is_host || login.contains(':') => host_and_path(after_login),
-        _ => (host, tail.split(['?', '#']).next().unwrap_or_default()),
-    }
+    let path = if tail.contains('@') { tail } else { tail.split(['?', '#']).next().unwrap_or_default() };
+    (authority.rsplit('@').next().unwrap_or_default(), path)
 }
 
 fn is_account_number(text: &str) -> bool {

@@ -4,6 +4,8 @@ use super::{Surroundings, TargetChange, TargetVerdict, kubeconfig, spelling};
 use crate::catalog::{Comparison, TargetSpec};
 use crate::model::{Path, Resource, Step, Value};
 
+const AMBIGUOUS_URL: &str = "An @ after a /, ? or # leaves open which part is the host. Write %2F for a / in the login, and %40 for an @ in the path.";
+
 /// One part of a target, as far as it can be read.
 #[derive(Clone, Debug)]
 pub(super) enum Reading {
@@ -20,6 +22,10 @@ pub(super) enum Reading {
 }
 
 impl Reading {
+    pub(super) fn known(spec: &TargetSpec, value: String, secret: bool, ambient: bool) -> Self {
+        Self::Known { secret: secret || spelling::is_ambiguous(spec.compare, &value), value, ambient }
+    }
+
     pub(super) fn remembered(value: &Value) -> Self {
         let known = |text| Self::Known { value: text, secret: value.has_secret(), ambient: true };
         value.scalar_text().map_or(Self::Absent, known)
@@ -56,11 +62,8 @@ pub(super) fn read(spec: &TargetSpec, config: &Value, surroundings: &dyn Surroun
     if matches!(spec.compare, Comparison::KubeServer | Comparison::KubeNamespace) {
         return kubeconfig::read(spec, config, surroundings);
     }
-    let ambient = |text: &str| Reading::Known {
-        value: spelling::canonical(spec.compare, text).unwrap_or_default(),
-        secret: false,
-        ambient: true,
-    };
+    let ambient =
+        |text: &str| Reading::known(spec, spelling::canonical(spec.compare, text).unwrap_or_default(), false, true);
     let from_env = spec
         .env
         .iter()
@@ -102,7 +105,7 @@ pub(super) fn of_value(spec: &TargetSpec, value: &Value) -> Reading {
     } else {
         // An account number is all that is taken from a key, and that is no secret.
         let secret = value.has_secret() && spec.compare != Comparison::AwsAccount;
-        canonical(spec.compare, value).map_or(Reading::Absent, |value| Reading::Known { value, secret, ambient: false })
+        canonical(spec.compare, value).map_or(Reading::Absent, |value| Reading::known(spec, value, secret, false))
     }
 }
 
@@ -149,6 +152,8 @@ pub(super) fn from_resources(spec: &TargetSpec, users: &[Resource<'_>], new: &Re
 }
 
 pub(super) fn compare(name: &str, spec: &TargetSpec, old: &Reading, new: &Reading) -> TargetChange {
+    let is_ambiguous =
+        |reading: &Reading| reading.value().is_some_and(|value| spelling::is_ambiguous(spec.compare, value));
     let (verdict, note) = match (old, new) {
         (_, Reading::Unknown) | (Reading::Unknown, _) => (TargetVerdict::Unknown, None),
         (_, Reading::Unreadable(why)) => {
@@ -161,6 +166,7 @@ pub(super) fn compare(name: &str, spec: &TargetSpec, old: &Reading, new: &Readin
             (TargetVerdict::CannotTell, Some("One side leaves it to the machine that runs the program.".into()))
         }
         _ if old.value() == new.value() => (TargetVerdict::Same, None),
+        _ if is_ambiguous(old) || is_ambiguous(new) => (TargetVerdict::CannotTell, Some(AMBIGUOUS_URL.into())),
         _ => (TargetVerdict::Different, spec.effect.clone()),
     };
     let hide = [old, new].iter().any(|reading| matches!(reading, Reading::Known { secret: true, .. }));
