@@ -126,12 +126,13 @@ class Player:
         expected = step.get("expect", "silence")
         assert (outcome.code != 0) == (expected in ("block", "error")), f"exit code {outcome.code}"
         assert CANARY not in json.dumps(outcome.report) and CANARY not in outcome.output, "a secret was printed"
+        assert "panicked" not in outcome.output, "a thread of the guard panicked"
         verdict = outcome.report and outcome.report["verdict"]
         if expected == "silence":
             assert "replaceguard" not in outcome.output.lower(), "the guard spoke"
         elif expected == "block":
             assert verdict == "block" and "replaceguard blocked" in outcome.output, f"verdict {verdict}"
-            assert "unhandled exception" not in outcome.output, "a block ended in a traceback"
+            assert not re.search("unhandled exception|Traceback", outcome.output), "a block ended in a traceback"
         elif expected != "error" and outcome.report:
             assert verdict == {"pass": "allow", "warning": "warn"}[expected], f"verdict {verdict}"
         for text in step.get("says", []):

@@ -99,7 +99,9 @@ a removal is blocked:
     even without the package: {steps.2: {set: {imports: false}, expect: error, says: [import replaceguard in the program]}}
     as a get: &as_a_get {steps.1.set: {db.guard: null, db.options.id: orders, db.props: {}}}
     as a get, behind a transform of the program's: {<<: *as_a_get, own_transform: true}
+    as a get, while a transform of the program's is at work: {<<: *as_a_get, own_transform: true, transform_seconds: {other: 2}}
     as a get, on the first guarded run: {resources.db.guard: null, steps.1.set: {db.guard: true, db.options.id: orders, db.props: {}}}
+    unless the program crashes first: {steps: [{}, {set: {db: null, crashes: true}, expect: error, says: [a fault of the program's]}]}
     when the program ends early: {steps.1.set: {exits_early: true}}
     when the program ends early, behind a transform of its own:
       own_transform: true

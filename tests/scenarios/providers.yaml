@@ -97,6 +97,28 @@ a default provider is protected too, and can move:
     after an invoke: {invoke: "postgresql:index:getVersion"}
     behind a transform of the program's: {own_transform: true}
 
+a guard that starts after the provider is registered fails the run:
+  quirks: {postgresql: {system: [host]}}
+  config: {"postgresql:host": one.example}
+  imports: false
+  resources:
+    orders: {type: "postgresql:index/database:Database", props: {name: orders}}
+  steps:
+    - {}
+    - {set: {orders.guard: late}, expect: error, says: [called too late, "Database::orders"]}
+    - {set: {"config.postgresql:host": two.example}, expect: error, says: [started too late, the postgresql provider]}
+
+an invoke right after the last run updated its provider is in time:
+  config: {"postgresql:host": one.example, "postgresql:password": one}
+  invoke: "postgresql:index:getVersion"
+  resources:
+    orders: {type: "postgresql:index/database:Database", props: {name: orders}, guard: true}
+  steps:
+    - {}
+    - {set: {"config.postgresql:password": two}}
+    - {run: up --skip-preview --expect-no-changes}
+    - {run: up --expect-no-changes}
+
 a target in the environment is remembered:
   quirks: {postgresql: {system: [$PGHOST]}}
   safe_providers: true

@@ -29,8 +29,10 @@ class Deployment:
         options = {"language": "python", "inline": self._inline, **_sdk.addresses(monitor)}
         self._guard = native(_native.Guard, json.dumps(options))
         self._targets: list[asyncio.Task[None]] = []
+        self._is_blocked = False
         _sdk.intercept(monitor, self)
         if not self._inline:
+            _sdk.after_program(self._exit_if_blocked)
             atexit.register(self._at_exit, _sdk.program_task())
 
     def send(self, **message: object) -> None:
@@ -43,9 +45,13 @@ class Deployment:
         try:
             self.send(**message)
         except ReplaceguardError as error:
-            if error.code == "blocked" and not self._inline:
-                raise SystemExit(ALREADY_REPORTED) from None
+            self._is_blocked |= error.code == "blocked"
             raise pulumi.RunError(error.message) from None
+
+    def _exit_if_blocked(self) -> None:
+        # Any earlier, this would stop the event loop while the engine waits for one of the program's transforms.
+        if self._is_blocked:
+            raise SystemExit(ALREADY_REPORTED)
 
     def stop(self) -> None:
         if self._inline:

@@ -7,7 +7,7 @@ import contextlib
 import gc
 import sys
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import pulumi
@@ -122,6 +122,19 @@ def intercept(client: Any, deployment: Deployment) -> None:
     client.SignalAndWaitForShutdown = gated_shut_down
     client.ReadResource = announced_read
     client.RegisterStackTransform = followed_add_transform
+
+
+def after_program(action: Callable[[], None]) -> None:
+    """Runs `action` once the SDK has stopped serving the program's callbacks, however the program ends."""
+    stack: Any = pulumi.runtime.stack
+    with _private_parts():
+        shut_down = stack._shutdown_callbacks
+
+    async def followed_shut_down() -> None:
+        await shut_down()
+        action()
+
+    stack._shutdown_callbacks = followed_shut_down
 
 
 def expect_resource(argument: object, function: str, *, provider: bool) -> pulumi.Resource:

@@ -156,7 +156,7 @@ impl Guard {
     /// Stops its server and its plugins now.
     pub fn stop(&self) {
         if let Some((session, runtime)) = self.running.lock().take() {
-            session.iter().for_each(|session| session.plugins.stop());
+            session.iter().for_each(|session| session.stop());
             runtime.shutdown_background();
         }
     }

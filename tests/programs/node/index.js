@@ -89,7 +89,13 @@ module.exports = async () => {
     replaceguard.assertNoReplace(...targets, rest);
   }
   if (PROGRAM.safe_providers) replaceguard.safeProvider();
-  if (PROGRAM.own_transform) pulumi.runtime.registerResourceTransform(({ props, opts }) => ({ props, opts }));
+  if (PROGRAM.own_transform) {
+    pulumi.runtime.registerResourceTransform(async ({ name, props, opts }) => {
+      await new Promise((resolve) => setTimeout(resolve, 1000 * (PROGRAM.transform_seconds?.[name] ?? 0)));
+      return { props, opts };
+    });
+  }
+  if (PROGRAM.crashes) throw new Error("a fault of the program's");
   // With a promise still open, the SDK would fail the run by itself.
   if (PROGRAM.exits_early) return void setTimeout(() => process.exit(0), 2000);
   for (const [key, spec] of Object.entries(PROGRAM.resources)) {

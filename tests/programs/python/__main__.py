@@ -1,5 +1,6 @@
 """Builds the program that `program.json` describes. `../node/index.js` is its twin."""
 
+import asyncio
 import importlib
 import json
 import os
@@ -114,6 +115,11 @@ def resource(key):
     return made.get(key)
 
 
+async def own_transform(args):
+    await asyncio.sleep(PROGRAM.get("transform_seconds", {}).get(args.name, 0))
+    return pulumi.ResourceTransformResult(args.props, args.opts)
+
+
 if "invoke" in PROGRAM:
     pulumi.runtime.invoke(PROGRAM["invoke"], {}, pulumi.InvokeOptions(version="1.0.0"))
 for call in PROGRAM.get("calls", []):
@@ -124,7 +130,9 @@ for call in PROGRAM.get("calls", []):
 if PROGRAM.get("safe_providers"):
     replaceguard.safe_provider()
 if PROGRAM.get("own_transform"):
-    pulumi.runtime.register_resource_transform(lambda args: pulumi.ResourceTransformResult(args.props, args.opts))
+    pulumi.runtime.register_resource_transform(own_transform)
+if PROGRAM.get("crashes"):
+    raise RuntimeError("a fault of the program's")
 if PROGRAM.get("exits_early"):
     sys.exit(0)
 for key, spec in PROGRAM["resources"].items():

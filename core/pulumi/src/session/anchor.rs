@@ -21,7 +21,7 @@ pub(super) const OWN_PREFIX: &str = "default_replaceguard";
 
 /// A program that is exiting no longer answers for its own transforms, and the engine would wait for it forever.
 const WAIT_AT_EXIT: Duration = Duration::from_secs(5);
-const UNANSWERED_AT_EXIT: &str = "replaceguard cannot finish this run, because the program exited while it had transforms. Let the program end by itself, without a call to exit.";
+const UNANSWERED_AT_EXIT: &str = "replaceguard cannot finish this run, because the program exited and the engine no longer answers, as happens behind a transform. Let the program end by itself, without a call to exit.";
 
 /// What the guard stored among a provider's inputs.
 pub(super) fn stored_with(provider: &Stored) -> Value {

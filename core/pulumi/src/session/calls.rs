@@ -94,12 +94,17 @@ impl Session {
         let newly_guarded = unguarded
             .filter(|registration| self.standing_of_new(registration, &run).0.is_guarded())
             .map(|registration| &registration.urn);
-        let missed = run.missed.iter().filter(|urn| {
-            self.known().is_ok_and(|history| {
-                history.live(urn).is_some_and(|stored| self.standing_by_calls(stored, &run, history).0.is_guarded())
-            })
-        });
-        newly_guarded.chain(missed).min().map_or(Ok(()), |urn| Err(too_late(urn)))
+        newly_guarded.chain(self.selected_but_missed(&run)).min().map_or(Ok(()), |urn| Err(too_late(urn)))
+    }
+
+    /// What the calls select, of all that was registered before the guard started.
+    pub(super) fn selected_but_missed<'r>(&'r self, run: &'r Run) -> impl Iterator<Item = &'r String> {
+        let is_guarded = move |urn: &str, history: &History| {
+            history.live(urn).is_some_and(|stored| self.standing_by_calls(stored, run, history).0.is_guarded())
+        };
+        run.missed.iter().filter(move |urn| {
+            self.known().is_ok_and(|history| is_guarded(urn, history)) || self.calls.read().wrapped.contains_key(*urn)
+        })
     }
 
     pub(crate) fn safe_provider(&self, named: Option<&Named>, target_id: Option<u64>) -> Result<()> {

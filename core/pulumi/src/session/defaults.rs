@@ -10,10 +10,10 @@ use std::sync::{Arc, OnceLock};
 use bytes::Bytes;
 use parking_lot::Mutex;
 use prost::Message;
+use replaceguard_core::Result;
 use replaceguard_core::model::{Action, Path, Value};
 use replaceguard_core::provider::{Memory, ProviderDiff, TargetVerdict};
 use replaceguard_core::report::Consent;
-use replaceguard_core::{Error, ErrorCode, Result};
 
 use super::anchor::OWN_PREFIX;
 use super::in_place::{blank_a_key, would_replace_itself};
@@ -24,9 +24,6 @@ use crate::engine::{History, Stored};
 use crate::plugin::Configured;
 use crate::wire::messages::{InvokeOptions, InvokeTransformRequest, TransformResponse};
 use crate::wire::patch::patch;
-
-/// Clocks and start times are only good to the second.
-const CLOCK_SLACK_SECONDS: i64 = 1;
 
 /// Something that is worked out once per package, while other callbacks wait for it.
 struct PerPackage<T>(Mutex<HashMap<String, Arc<OnceLock<Result<T>>>>>);
@@ -48,6 +45,7 @@ impl<T: Clone> PerPackage<T> {
 pub(super) struct Defaults {
     needs_stand_in: PerPackage<bool>,
     stand_ins: PerPackage<String>,
+    spared: PerPackage<bool>,
 }
 
 fn old_defaults<'h>(package: &'h str, history: &'h History) -> impl Iterator<Item = &'h Stored> {
@@ -153,25 +151,13 @@ impl Session {
     }
 
     /// An invoke can come before any call says what is guarded, so it must not be what updates a default provider.
-    pub(super) fn watch_invokes(&self) -> Result<()> {
-        let history = self.history()?;
-        let mut changing = Vec::new();
-        for old in history.providers().filter(|old| old.is_default_provider() && !old.state.delete) {
-            changing.extend(self.default_change(old, history)?.map(|_| old.package().to_owned()));
-        }
-        if changing.is_empty() {
-            return Ok(());
-        }
-        self.monitor.register_invoke_transform(
-            self.callback(move |session, request| session.divert_invoke(request, &changing))?,
-        )
-    }
-
-    fn divert_invoke(&self, request: Bytes, changing: &[String]) -> Result<Bytes> {
+    ///
+    /// The engine starts no other invoke while this runs, so it cannot wait for `opened`, which makes some.
+    pub(super) fn divert_invoke(&self, request: Bytes) -> Result<Bytes> {
         let request = InvokeTransformRequest::decode(request).map_err(internal)?;
         let options = InvokeOptions::decode(request.options.clone()).map_err(internal)?;
         let package = request.token.split(':').next().unwrap_or_default();
-        if !options.provider.is_empty() || !changing.iter().any(|changing| changing == package) {
+        if package == "pulumi" || !options.provider.is_empty() || !self.spares_default(package)? {
             return Ok(Bytes::new());
         }
         let diverted =
@@ -181,42 +167,14 @@ impl Session {
             .into())
     }
 
-    /// If the engine has registered providers before the guard started, the state may already hold their new config.
-    pub(super) fn check_start_was_in_time(&self) -> Result<()> {
-        let history = self.history()?;
-        let registered: Vec<&Stored> =
-            history.providers().filter(|old| !old.state.delete && self.is_settled(&old.state.urn)).collect();
-        // Nobody but the guard registers the anchor, so if the engine knows it already, there was a refresh.
-        let is_refreshed = || {
-            self.refreshes()
-                || history.entries.iter().any(|old| old.state.refresh_before_update)
-                || self.old_anchor(history).is_some_and(|anchor| self.is_settled(&anchor.state.urn))
-        };
-        if registered.is_empty() || is_refreshed() {
-            return Ok(());
-        }
-        let started = self.process().map(|process| process.started as i64 - CLOCK_SLACK_SECONDS);
-        let was_updated = |old: &&Stored| {
-            let modified = old.state.modified.parse::<jiff::Timestamp>().ok().map(|moment| moment.as_second());
-            modified
-                .zip(started)
-                .is_none_or(|(modified, started)| modified >= started && old.state.modified != old.state.created)
-        };
-        if let Some(old) = registered.into_iter().find(was_updated) {
-            let message = format!(
-                "replaceguard started too late: this run has already registered the {} provider, so a change of its target cannot be seen. \
-                 Check its config yourself. Then import replaceguard, or in an inline program make the first call, before any invoke.",
-                old.package()
-            );
-            return Err(Error::new(ErrorCode::Misuse, message));
-        }
-        let missed: Vec<String> = history
-            .entries
-            .iter()
-            .filter(|old| old.owns_an_object() && self.is_settled(&old.state.urn))
-            .map(|old| old.state.urn.to_string())
-            .collect();
-        self.run.lock().missed.extend(missed);
-        Ok(())
+    fn spares_default(&self, package: &str) -> Result<bool> {
+        self.defaults.spared.get(package, || {
+            let (history, mut is_spared) = (self.history()?, false);
+            for old in old_defaults(package, history) {
+                // Were the invoke to register a freshly updated one, the guard would seem to have started too late.
+                is_spared |= self.is_freshly_updated(old) || self.default_change(old, history)?.is_some();
+            }
+            Ok(is_spared)
+        })
     }
 }

@@ -13,6 +13,7 @@ use crate::engine::{History, Operation};
 impl Session {
     /// A `.get()` passes through no transform, yet can take over a managed resource and register a default provider.
     pub(crate) fn reading(&self, type_name: &str, name: &str, parent: &str, provider: &str, id: String) -> Result<()> {
+        self.opened()?;
         let urn = self.monitor.urn(parent, type_name, name);
         self.run.lock().read.insert(urn.clone());
         if self.policy.mode == Mode::Off || type_name.starts_with("pulumi:") {
@@ -48,7 +49,7 @@ impl Session {
 
     /// An error here means that the binding must fail the program without telling the engine that it has ended.
     pub(crate) fn program_ended(&self) -> Result<()> {
-        let failure = self.run.lock().failure.clone();
+        let failure = self.opened().err().or_else(|| self.run.lock().failure.clone());
         if self.policy.mode == Mode::Off {
             return failure.map_or(Ok(()), Err);
         }

@@ -21,6 +21,7 @@ const TWIN_PATIENCE: Duration = Duration::from_secs(1);
 impl Session {
     pub(super) fn hook(&self, name: &str, request: Bytes) -> Result<Bytes> {
         let request = HookRequest::decode(request).map_err(internal)?;
+        self.opened()?;
         let registration = self.run.lock().registrations.get(&request.urn).cloned();
         let outcome = match registration {
             _ if self.policy.mode == Mode::Off => Ok(()),

@@ -18,6 +18,7 @@ mod hooks;
 mod in_place;
 mod judgement;
 mod lookahead;
+mod opening;
 mod plan;
 mod providers;
 mod run;
@@ -30,7 +31,7 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use bytes::Bytes;
 use parking_lot::{Condvar, Mutex, RwLock};
-use replaceguard_core::model::Language;
+use replaceguard_core::model::{Language, Role};
 use replaceguard_core::policy::{Policy, hooks as hook_names};
 use replaceguard_core::settings::Mode;
 use replaceguard_core::{Error, ErrorCode, Result};
@@ -62,6 +63,7 @@ pub(crate) struct Session {
     /// How often the transform has been registered. Only the last registration has the last word.
     transforms: AtomicUsize,
     defaults: defaults::Defaults,
+    opening: OnceLock<Result<()>>,
     anchor: OnceLock<Result<Option<String>>>,
     links: OnceLock<lookahead::Links>,
     by_name: OnceLock<std::collections::HashMap<String, Vec<String>>>,
@@ -70,7 +72,6 @@ pub(crate) struct Session {
     process: OnceLock<Option<Process>>,
     project: OnceLock<Project>,
     checkpoint: OnceLock<Result<History>>,
-    export: OnceLock<Option<String>>,
     history: OnceLock<Option<History>>,
 }
 
@@ -123,6 +124,7 @@ impl Session {
             progress: Condvar::new(),
             transforms: AtomicUsize::new(0),
             defaults: defaults::Defaults::default(),
+            opening: OnceLock::new(),
             anchor: OnceLock::new(),
             links: OnceLock::new(),
             by_name: OnceLock::new(),
@@ -131,7 +133,6 @@ impl Session {
             process,
             project: OnceLock::new(),
             checkpoint: OnceLock::new(),
-            export: OnceLock::new(),
             history: OnceLock::new(),
         });
         session.connect()?;
@@ -151,13 +152,20 @@ impl Session {
             return Ok(());
         }
         self.register_transform()?;
-        // A real run overwrites the state as it goes, so all of it is read before the program goes on.
-        if !self.is_preview() {
-            self.export();
-            self.check_start_was_in_time()?;
-            self.watch_invokes()?;
+        if self.is_real_run() {
+            // Reading the checkpoint is an invoke, so it has to be done before one of the program's can be held back.
+            self.checkpoint()?;
+            self.monitor.register_invoke_transform(self.callback(Self::divert_invoke)?)?;
+            let session = self.clone();
+            self.runtime.spawn_blocking(move || without_panic(|| session.opened()));
         }
         Ok(())
+    }
+
+    pub(crate) fn stop(&self) {
+        // What is still being read needs the runtime. Its error is remembered for whoever asks.
+        let _ = without_panic(|| self.opened());
+        self.plugins.stop();
     }
 
     /// A transform that the program adds runs after the guard's and can undo its work, so the guard registers again.
@@ -191,6 +199,11 @@ impl Session {
 
     fn is_preview(&self) -> bool {
         self.monitor.info.dry_run
+    }
+
+    /// Whether the run changes things, and the guard is on.
+    fn is_real_run(&self) -> bool {
+        !self.is_preview() && self.policy.mode != Mode::Off
     }
 
     fn process(&self) -> Option<&Process> {
@@ -233,26 +246,16 @@ impl Session {
             .map_err(Clone::clone)
     }
 
-    fn export(&self) -> Option<&str> {
-        let is_empty = || {
-            self.checkpoint
-                .get()
-                .is_some_and(|checkpoint| checkpoint.as_ref().is_ok_and(|known| known.providers().next().is_none()))
-        };
-        let export = || {
-            if is_empty() {
-                None
-            } else {
-                History::export(&self.cli()?, &self.monitor.stack_names(), &self.machine, &self.runtime)
-            }
-        };
-        self.export.get_or_init(export).as_deref()
-    }
-
     /// The fullest state that can be had. In a preview, the first call costs an export.
     fn history(&self) -> Result<&History> {
         let checkpoint = self.checkpoint()?;
-        Ok(self.history.get_or_init(|| checkpoint.completed_by(self.export()?)).as_ref().unwrap_or(checkpoint))
+        let complete = || {
+            // Without a provider there is no object, and so nothing more to learn.
+            checkpoint.entries.iter().find(|stored| stored.resource.role == Role::Provider)?;
+            let export = History::export(&self.cli()?, &self.monitor.stack_names(), &self.machine, &self.runtime)?;
+            checkpoint.completed_by(&export)
+        };
+        Ok(self.history.get_or_init(complete).as_ref().unwrap_or(checkpoint))
     }
 
     /// The fullest state that costs nothing more.

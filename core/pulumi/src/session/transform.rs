@@ -25,7 +25,9 @@ impl Session {
         if is_provider && request.name.starts_with(OWN_PREFIX) {
             let urn = self.monitor.urn("", &request.type_name, &request.name);
             return Ok(self.run.lock().own_providers.get(&urn).filter(|_| is_last).cloned().unwrap_or_default());
-        } else if !is_last {
+        }
+        self.opened()?;
+        if !is_last {
             self.run.lock().unfinished.insert(self.monitor.urn(&request.parent, &request.type_name, &request.name));
             return Ok(Bytes::new());
         }
