@@ -5,6 +5,7 @@ mod common;
 
 use common::{check, check_whole, seeded};
 use proptest::prelude::*;
+use replaceguard_core::parallel::on_all_cores;
 use serde_json::json;
 
 const TYPES: [&str; 3] = ["aws:s3/bucket:Bucket", "aws:s3/bucketPolicy:BucketPolicy", "acme:index:Thing"];
@@ -52,8 +53,10 @@ fn a_large_preview_is_read_whole_however_it_is_split() {
         let events: String =
             steps.iter().map(|step| format!("{}\n", json!({ "resourcePreEvent": { "metadata": step } }))).collect();
         for whole in [digest, events + r#"{"summaryEvent":{}}"#] {
-            assert_eq!(check(&whole).unwrap().findings.len(), 3000);
-            assert!(check(&whole[..whole.len() - 1]).is_err());
+            let shared_out = on_all_cores(|| check(&whole)).unwrap();
+            assert_eq!(shared_out.findings.len(), 3000);
+            assert_eq!(json!(shared_out), json!(check(&whole).unwrap()));
+            assert!(on_all_cores(|| check(&whole[..whole.len() - 1])).is_err());
         }
     }
 }

@@ -155,6 +155,18 @@ assert replaceguard.check(pipe)["verdict"] == "block"
     subprocess.run([sys.executable, "-c", script], check=True, timeout=30, cwd=ROOT / "bindings-python/python")
 
 
+def test_a_forked_process_checks_a_large_plan_after_its_parent_did(tmp_path):
+    (tmp_path / "plan.json").write_text(many(200) + " " * (2 << 20))
+    script = f"""
+import multiprocessing, replaceguard
+path = {str(tmp_path / "plan.json")!r}
+report = replaceguard.check(path)
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    assert pool.apply_async(replaceguard.check, [path]).get(20) == report
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, cwd=ROOT / "bindings-python/python")
+
+
 def test_c_is_clean_under_valgrind(compile_c, shell):
     valgrind = (
         "valgrind",

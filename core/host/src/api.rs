@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use replaceguard_core::import::{self, Context, Imported};
 use replaceguard_core::model::Value;
 use replaceguard_core::order::{Sequence, sequence};
+use replaceguard_core::parallel::on_all_cores;
 use replaceguard_core::provider::{self, Configs, Memory, ProviderDiff, Surroundings};
 use replaceguard_core::report::Report;
 use replaceguard_core::{Error, ErrorCode, Result};
@@ -57,11 +58,11 @@ pub fn safe_order(input: Input<'_>, options: &Options) -> Result<Sequence> {
     })
 }
 
-fn with_plan<T>(
+fn with_plan<T: Send>(
     input: Input<'_>,
     options: &Options,
     whole_graph: bool,
-    answer: impl FnOnce(&Imported<'_>, &Loaded, &Machine) -> Result<T>,
+    answer: impl FnOnce(&Imported<'_>, &Loaded, &Machine) -> Result<T> + Send,
 ) -> Result<T> {
     let mut machine = Machine::current();
     let codes = machine.variable("REPLACEGUARD_ALLOW").into_iter().chain(options.allow.iter().cloned());
@@ -73,13 +74,16 @@ fn with_plan<T>(
         (None, Input::Preview(stack)) => Some(crate::input::pulumi(&["stack", "export"], stack, &machine)?),
         (None, _) => None,
     };
-    let (plan, state) = (plan.decoded()?, state.as_ref().map(Text::decoded).transpose()?);
-    let catalog = loaded.settings.catalog();
-    let imported = import::read(
-        &plan,
-        &Context { state: state.as_deref(), whole_graph, catalog: &catalog, surroundings: &machine },
-    )?;
-    answer(&imported, &loaded, &machine)
+    let work = || {
+        let (plan, state) = (plan.decoded()?, state.as_ref().map(Text::decoded).transpose()?);
+        let catalog = loaded.settings.catalog();
+        let imported = import::read(
+            &plan,
+            &Context { state: state.as_deref(), whole_graph, catalog: &catalog, surroundings: &machine },
+        )?;
+        answer(&imported, &loaded, &machine)
+    };
+    if plan.is_large() { on_all_cores(work) } else { work() }
 }
 
 /// Do these two provider configs point at the same system? Each is an object in JSON or YAML.

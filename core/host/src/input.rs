@@ -27,10 +27,13 @@ pub enum Input<'a> {
 }
 
 /// Bytes that should be text.
-pub struct Text<'a>(Box<dyn Deref<Target = [u8]> + 'a>);
+pub struct Text<'a>(Box<dyn Deref<Target = [u8]> + Sync + 'a>);
 
 /// From this size on, a file is mapped instead of read.
 const LARGE_FILE: u64 = 4 << 20;
+
+/// From this size on, starting threads pays.
+const WORTH_THREADS: usize = 1 << 20;
 
 /// Linux maps this many bytes at a time.
 const FAULT_BYTES: usize = 64 << 10;
@@ -62,8 +65,6 @@ impl Text<'_> {
     fn of_large_file(file: &std::fs::File) -> std::io::Result<Self> {
         // SAFETY: the map is only read, and only for one call. The manual says not to write a plan while it is checked.
         let map = unsafe { memmap2::Mmap::map(file) }?;
-        // The system maps pages on first use, which takes a fifth of a check unless all cores share it.
-        in_runs(&map, LARGE_FILE as usize, |run| std::hint::black_box(run.iter().step_by(FAULT_BYTES).max().copied()));
         Ok(Self(Box::new(map)))
     }
 
@@ -71,6 +72,10 @@ impl Text<'_> {
         let mut bytes = Vec::new();
         reader.take(MOST_BYTES + 1).read_to_end(&mut bytes).map_err(|error| unreadable(name, &error))?;
         Ok(Self(Box::new(bytes)))
+    }
+
+    pub(crate) fn is_large(&self) -> bool {
+        self.0.len() >= WORTH_THREADS
     }
 
     /// The text, in UTF-8 or in the encoding that a byte-order mark names.
@@ -82,6 +87,10 @@ impl Text<'_> {
                 "the input is a binary Terraform plan. Pass its path, or the output of `terraform show -json`.",
             ));
         }
+        // The system maps pages on first use, which takes a fifth of a check unless all cores share it.
+        in_runs(&self.0, LARGE_FILE as usize, |run| {
+            std::hint::black_box(run.iter().step_by(FAULT_BYTES).max().copied())
+        });
         match encoding_rs::UTF_8.decode(&self.0) {
             (text, _, false) if !text.starts_with(['\0']) && text.as_bytes().get(1) != Some(&0) => Ok(text),
             _ => Err(Error::new(

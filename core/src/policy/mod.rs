@@ -63,6 +63,10 @@ pub fn judge(plan: &Plan<'_>, policy: &Policy) -> Report {
     if policy.mode != Mode::Off {
         let judge = finding::Judge { plan, policy, secrets: OnceLock::new(), leftovers: OnceLock::new() };
         let trees = cascade::trees(plan, &policy.catalog);
+        if trees.len() > FEWEST_TREES {
+            // Every finding waits for the secrets, so all threads search for them first.
+            judge.speaker();
+        }
         let found =
             in_runs(&trees, FEWEST_TREES, |trees| Vec::from_iter(trees.iter().filter_map(|tree| judge.finding(tree))));
         report.findings = found.into_iter().flatten().collect();
