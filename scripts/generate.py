@@ -33,8 +33,8 @@ def type_of(schema: Schema, names: dict[str, str]) -> str:
 
 def python_types(definitions: Schema) -> str:
     names = {"string": "str", "integer": "int", "boolean": "bool", "null": "None", "array": "list[{}]"}
-    parts = [f'"""The shapes of the answers. {NOTICE}"""\n\nfrom __future__ import annotations\n']
-    parts.append("from typing import Literal, TypeAlias, TypedDict\n")
+    parts = [f'"""The shapes of the answers. {NOTICE}"""\n']
+    parts.append("from typing import Literal, TypedDict\n")
     for name, schema in definitions.items():
         if "properties" in schema:
             fields = [
@@ -43,7 +43,7 @@ def python_types(definitions: Schema) -> str:
             ]
             parts.append(f'class {name}(TypedDict):\n    """{schema["description"]}"""\n\n' + "\n".join(fields) + "\n")
         else:
-            parts.append(f"{name}: TypeAlias = Literal[{type_of(schema, names).replace(' |', ',')}]\n")
+            parts.append(f"type {name} = Literal[{type_of(schema, names).replace(' |', ',')}]\n")
     return output_of("ruff", "format", "--stdin-filename=types.py", given="\n".join(parts))
 
 

@@ -12,9 +12,9 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
-        with: { python-version: "3.11" }
+        with: { python-version: "3.15" }
       - uses: actions/setup-node@v4
-        with: { node-version: 20 }
+        with: { node-version: 26 }
       - uses: actions/setup-go@v5
         with: { go-version-file: tests/toolchain/pulumi/go.mod }
       - uses: mamba-org/setup-micromamba@v2

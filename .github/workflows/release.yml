@@ -24,12 +24,12 @@ jobs:
       - uses: actions/checkout@v4
       - uses: dtolnay/rust-toolchain@stable
       - uses: actions/setup-node@v4
-        with: { node-version: 20 }
+        with: { node-version: 26 }
       - if: matrix.container == ''
         uses: actions/setup-python@v5
-        with: { python-version: "3.11" }
+        with: { python-version: "3.15" }
       - if: matrix.container != ''
-        run: echo /opt/python/cp311-cp311/bin >> "$GITHUB_PATH"
+        run: echo /opt/python/cp315-cp315/bin >> "$GITHUB_PATH"
       - run: python -m pip install "maturin>=1.17,<2"
       - run: python scripts/package.py platform "$PLATFORM"
       - name: Try each package
@@ -53,7 +53,7 @@ jobs:
       - uses: actions/download-artifact@v4
         with: { path: dist, merge-multiple: true }
       - uses: actions/setup-node@v4
-        with: { node-version: 20 }
+        with: { node-version: 26 }
       - uses: pypa/gh-action-pypi-publish@release/v1
         with: { packages-dir: dist/wheels }
       - name: Publish to npm, the platform packages first

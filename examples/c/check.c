@@ -1,6 +1,6 @@
 // Checks a plan through libreplaceguard, and exits as the command does.
 //
-//   cc -Iinclude examples/c/check.c target/release/libreplaceguard.a -lm -o check && ./check plan.json
+//   cc -std=c23 -Iinclude examples/c/check.c target/release/libreplaceguard.a -lm -o check && ./check plan.json
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,29 +9,29 @@
 
 static char *read_file(const char *path, size_t *length) {
   FILE *file = fopen(path, "rb");
-  if (file == NULL) return NULL;
+  if (file == nullptr) return nullptr;
   long size = fseek(file, 0, SEEK_END) == 0 ? ftell(file) : -1;
-  char *contents = size < 0 ? NULL : malloc((size_t)size + 1);
+  char *contents = size < 0 ? nullptr : malloc((size_t)size + 1);
   rewind(file);
-  if (contents != NULL) *length = fread(contents, 1, (size_t)size, file);
+  if (contents != nullptr) *length = fread(contents, 1, (size_t)size, file);
   fclose(file);
   return contents;
 }
 
 int main(int argc, char **argv) {
   size_t length = 0;
-  char *plan = argc == 2 ? read_file(argv[1], &length) : NULL;
-  if (plan == NULL) {
+  char *plan = argc == 2 ? read_file(argv[1], &length) : nullptr;
+  if (plan == nullptr) {
     fprintf(stderr, "usage: check PLAN_FILE\n");
     return 2;
   }
-  char *report = NULL;
-  char *error = NULL;
+  char *report = nullptr;
+  char *error = nullptr;
   int code = 2;
-  if (replaceguard_check(plan, length, NULL, 0, &report, &error) == REPLACEGUARD_STATUS_OK) {
+  if (replaceguard_check(plan, length, nullptr, 0, &report, &error) == REPLACEGUARD_STATUS_OK) {
     puts(report);
     // Use a JSON parser in earnest. This works because the report's verdict is the worst of all.
-    code = strstr(report, "\"verdict\":\"block\"") != NULL;
+    code = strstr(report, "\"verdict\":\"block\"") != nullptr;
   } else {
     fprintf(stderr, "%s\n", error);
   }

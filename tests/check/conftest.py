@@ -41,7 +41,7 @@ def compile_c(tmp_path_factory):
         run(
             [
                 "cc",
-                "-std=c99",
+                "-std=c23",
                 "-Wall",
                 "-Wextra",
                 "-Werror",

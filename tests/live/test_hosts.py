@@ -117,6 +117,18 @@ def test_a_run_that_is_killed_at_any_moment_loses_nothing(language, tmp_path):
     assert before and stack.objects() == before
 
 
+def test_an_interrupt_ends_a_python_program_quietly_only_after_a_block(tmp_path):
+    """The engine interrupts a program that it has stopped, at a moment that varies. Here the program picks one."""
+    scenario = program("a", guard=True)
+    scenario["steps"] = [
+        {},
+        {"set": {"interrupted_after": "db"}, "expect": "error", "says": ["KeyboardInterrupt"]},
+        # A get is blocked before the engine sees it, so the engine does not end the program first.
+        {"set": {"db.options.id": "orders", "db.props": {}}, "expect": "block"},
+    ]
+    Player(Stack(tmp_path, "python"), scenario).play()
+
+
 def kill_tree(pid):
     """Plugins have process groups of their own. The engine is stopped first, so that it starts no more."""
     try:
@@ -126,7 +138,7 @@ def kill_tree(pid):
                 for child in children.read().split():
                     kill_tree(int(child))
         os.kill(pid, signal.SIGKILL)
-    except (ProcessLookupError, FileNotFoundError):
+    except ProcessLookupError, FileNotFoundError:
         pass
 
 

@@ -1,17 +1,12 @@
 """The two calls that a Pulumi program makes."""
 
-from __future__ import annotations
-
 import enum
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Final, TypeVar, overload
+from typing import Final, overload
+
+lazy import pulumi
 
 from . import _deployment
-
-if TYPE_CHECKING:
-    import pulumi
-
-R = TypeVar("R", bound="pulumi.Resource")
 
 
 class Stateful(enum.Enum):
@@ -32,7 +27,9 @@ _WHOLE_STACK = _WholeStack()
 
 
 @overload
-def assert_no_replace(target: R, *, exclude: Iterable[str] = ..., guard_deletes: bool = ...) -> R: ...
+def assert_no_replace[R: pulumi.Resource](
+    target: R, *, exclude: Iterable[str] = ..., guard_deletes: bool = ...
+) -> R: ...
 @overload
 def assert_no_replace(
     target: str | Stateful = ..., *, exclude: Iterable[str] = ..., guard_deletes: bool = ...
@@ -59,7 +56,7 @@ def assert_no_replace(
 
 
 @overload
-def safe_provider(provider: R, *, target: pulumi.Input[str] | None = ...) -> R: ...
+def safe_provider[R: pulumi.Resource](provider: R, *, target: pulumi.Input[str] | None = ...) -> R: ...
 @overload
 def safe_provider() -> None: ...
 def safe_provider(provider: object = _WHOLE_STACK, *, target: pulumi.Input[str] | None = None) -> object:

@@ -1,21 +1,21 @@
 """Drives the native guard through one deployment. It decides nothing."""
 
-from __future__ import annotations
-
 import atexit
 import contextlib
 import json
 import os
+import signal
 import sys
-from typing import TYPE_CHECKING, Any
+import threading
+from types import FrameType
+from typing import Any
+lazy import asyncio  # This and Pulumi are slow to import, and `check` needs neither.
+
+lazy import pulumi
 
 from . import _native
 from ._errors import ReplaceguardError, native
-
-if TYPE_CHECKING:
-    import asyncio
-
-    import pulumi
+lazy from . import _sdk
 
 # The language host takes this exit code to mean that the error has been shown already.
 ALREADY_REPORTED = 32
@@ -23,8 +23,6 @@ ALREADY_REPORTED = 32
 
 class Deployment:
     def __init__(self, monitor: Any) -> None:
-        from . import _sdk
-
         self._inline = _sdk.is_inline()
         options = {"language": "python", "inline": self._inline, **_sdk.addresses(monitor)}
         self._guard = native(_native.Guard, json.dumps(options))
@@ -34,14 +32,15 @@ class Deployment:
         if not self._inline:
             _sdk.after_program(self._exit_if_blocked)
             atexit.register(self._at_exit, _sdk.program_task())
+            is_main_thread = threading.current_thread() is threading.main_thread()
+            if is_main_thread and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+                signal.signal(signal.SIGINT, self._on_interrupt)
 
     def send(self, **message: object) -> None:
         native(self._guard.send, json.dumps(message, default=repr))
 
     def send_or_stop(self, **message: object) -> None:
         """Sends a message from inside the SDK, where an error should end the program without a traceback."""
-        import pulumi
-
         try:
             self.send(**message)
         except ReplaceguardError as error:
@@ -53,15 +52,20 @@ class Deployment:
         if self._is_blocked:
             raise SystemExit(ALREADY_REPORTED)
 
+    def _on_interrupt(self, number: int, frame: FrameType | None) -> None:
+        """The engine interrupts a blocked program, which is ending anyway. A traceback would bury the finding."""
+        # The interrupt can come before the refusal does.
+        with contextlib.suppress(pulumi.RunError):
+            self.send_or_stop(call="registration_failed")
+        if not self._is_blocked:
+            raise KeyboardInterrupt
+        signal.signal(number, signal.SIG_DFL)
+
     def stop(self) -> None:
         if self._inline:
             self._guard.stop()
 
     def send_target(self, target: object) -> int:
-        import asyncio  # Slow to import, and `check` does not need it.
-
-        import pulumi
-
         async def resolve(number: int, output: pulumi.Output[Any]) -> None:
             resolved: dict[str, object] = {"value": None}
             try:
@@ -89,8 +93,6 @@ class Deployment:
 
 def current() -> Deployment | None:
     """The guard of the running program, started on first use. None under mocks."""
-    from . import _sdk
-
     monitor = _sdk.monitor()
     if monitor is None:
         return None
@@ -109,22 +111,16 @@ def current() -> Deployment | None:
 def start_at_import() -> None:
     if "pulumi" not in sys.modules:
         return
-    from . import _sdk
-
     _sdk.track_parents()
     if _sdk.is_program_running():
         current()
 
 
 def expect_resource(argument: object, function: str, *, provider: bool) -> pulumi.Resource:
-    from . import _sdk
-
     return _sdk.expect_resource(argument, function, provider=provider)
 
 
 def call(message: dict[str, object], resource: pulumi.Resource | None = None, target: object = None) -> None:
-    from . import _sdk
-
     deployment = current()
     if deployment is None:
         return

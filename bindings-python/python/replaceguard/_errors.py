@@ -2,11 +2,8 @@
 
 import json
 from collections.abc import Callable
-from typing import TypeVar
 
 from . import _native
-
-T = TypeVar("T")
 
 
 class ReplaceguardError(Exception):
@@ -21,7 +18,7 @@ class ReplaceguardError(Exception):
         return self.message
 
 
-def native(call: Callable[..., T], *arguments: object) -> T:
+def native[T](call: Callable[..., T], *arguments: object) -> T:
     try:
         return call(*arguments)
     except _native.NativeError as error:

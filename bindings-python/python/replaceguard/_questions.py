@@ -3,14 +3,14 @@
 import json
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeAlias, cast
+from typing import Any, cast
 
 from . import _native
 from ._errors import ReplaceguardError, native
 from .types import ProviderDiff, Report, Sequence
 
-Path: TypeAlias = str | os.PathLike[str]
-Plan: TypeAlias = Path | bytes | Mapping[str, Any] | list[Any]
+type Path = str | os.PathLike[str]
+type Plan = Path | bytes | Mapping[str, Any] | list[Any]
 
 
 def check(

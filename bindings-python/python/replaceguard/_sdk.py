@@ -1,22 +1,18 @@
 """Everything that touches private parts of the Pulumi SDK. If one is missing, the program fails."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import gc
 import sys
 import weakref
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pulumi
 from pulumi.runtime import settings
 
 from ._errors import ReplaceguardError
-
-if TYPE_CHECKING:
-    from ._deployment import Deployment
+lazy from ._deployment import Deployment
 
 # The SDK links parents to children only. For each resource, this has the types of its ancestors and its own.
 _lineages: weakref.WeakKeyDictionary[pulumi.Resource, list[str]] = weakref.WeakKeyDictionary()

@@ -60,7 +60,7 @@ pub fn load_policy(machine: &Machine, file: Option<&Path>) -> Result<Loaded> {
 impl Loaded {
     /// The policy for a stack, as of today in UTC.
     pub fn policy(&self, stack: Option<&str>) -> Policy {
-        let today = jiff::Timestamp::now().to_zoned(jiff::tz::TimeZone::UTC).date().to_string();
+        let today = jiff::Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::UTC).date().to_string();
         let policy = Policy::new(&self.settings, stack, &self.codes, &today);
         Policy { mode: self.mode.unwrap_or(policy.mode), ..policy }
     }

@@ -142,3 +142,12 @@ for key, spec in PROGRAM["resources"].items():
         resource(key)
 if "dies_after" in PROGRAM:
     resource(PROGRAM["dies_after"]).urn.apply(lambda _: os.kill(os.getpid(), signal.SIGKILL))
+
+
+async def interrupt_after(key):
+    await asyncio.wait([resource(key).urn._data])
+    signal.raise_signal(signal.SIGINT)
+
+
+if "interrupted_after" in PROGRAM:
+    made["interruption"] = asyncio.ensure_future(interrupt_after(PROGRAM["interrupted_after"]))

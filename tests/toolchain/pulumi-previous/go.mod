@@ -1,6 +1,6 @@
 module replaceguard.test/pulumi-previous
 
-go 1.26.8
+go 1.27
 
 tool github.com/pulumi/pulumi/pkg/v3/cmd/pulumi
 

@@ -33,7 +33,7 @@ pub(crate) struct Process {
 impl Process {
     /// The nearest Pulumi CLI above this process.
     pub(crate) fn above() -> Option<Self> {
-        let mut system = System::new();
+        let mut system = System::new().ok()?;
         let mut pid = sysinfo::get_current_pid().ok()?;
         for _ in 0..MOST_ANCESTORS {
             let process = Self::inspect(&mut system, pid)?;
@@ -47,7 +47,7 @@ impl Process {
 
     /// The Pulumi CLI that this process started for an inline program, if only one fits.
     pub(crate) fn below(project: &str, stack: &str) -> Option<Self> {
-        let mut system = System::new();
+        let mut system = System::new().ok()?;
         let own = sysinfo::get_current_pid().ok();
         system.refresh_processes_specifics(ProcessesToUpdate::All, true, ProcessRefreshKind::nothing().without_tasks());
         let children: Vec<_> =

@@ -8,16 +8,21 @@ pub(super) struct Running(pub(super) tokio::process::Child);
 impl Running {
     pub(super) fn stop(&mut self) {
         let Some(own) = self.0.id() else { return };
-        let mut system = System::new();
-        system.refresh_processes_specifics(ProcessesToUpdate::All, true, ProcessRefreshKind::nothing().without_tasks());
-        let mut parents = vec![Pid::from_u32(own)];
-        while let Some(parent) = parents.pop() {
-            for child in system.processes().values().filter(|process| process.parent() == Some(parent)) {
-                parents.push(child.pid());
-                child.kill();
-            }
+        if let Ok(system) = System::new() {
+            end_descendants(system, Pid::from_u32(own));
         }
         let _ = self.0.start_kill();
+    }
+}
+
+fn end_descendants(mut system: System, root: Pid) {
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, ProcessRefreshKind::nothing().without_tasks());
+    let mut parents = vec![root];
+    while let Some(parent) = parents.pop() {
+        for child in system.processes().values().filter(|process| process.parent() == Some(parent)) {
+            parents.push(child.pid());
+            child.kill();
+        }
     }
 }
 

@@ -145,8 +145,7 @@ impl<'a> State<'a> {
     pub(super) fn source(&self) -> Option<Source> {
         let (file, place) = self.source_position.strip_prefix("project:///")?.rsplit_once('#')?;
         let is_library = file.contains("node_modules/") || file.contains("site-packages/");
-        Some(Source { file: file.replace("%20", " "), line: place.split(',').next()?.parse().ok()? })
-            .filter(|_| !is_library)
+        (!is_library).then_some(Source { file: file.replace("%20", " "), line: place.split(',').next()?.parse().ok()? })
     }
 
     /// How the guard's hooks in this state say that the resource stands.
