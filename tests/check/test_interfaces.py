@@ -121,11 +121,12 @@ def test_errors_have_one_class_and_a_code(node):
 
 def test_under_mocks_the_calls_do_nothing_but_still_refuse_what_is_no_resource(shell, node):
     script = """
-import pulumi, pytest
+import asyncio, pulumi, pytest
 from replaceguard import STATEFUL, ReplaceguardError, assert_no_replace, safe_provider
 class Mocks(pulumi.runtime.Mocks):
     def new_resource(self, args): return "id", {}
     def call(self, args): return {}
+asyncio.set_event_loop(asyncio.new_event_loop())
 pulumi.runtime.set_mocks(Mocks())
 db, provider = pulumi.CustomResource("a:b:C", "db"), pulumi.ProviderResource("a", "p")
 assert assert_no_replace(db) is db and safe_provider(provider, target=db.id) is provider and assert_no_replace(STATEFUL) is None
