@@ -62,7 +62,7 @@ def test_python(tmp_path):
 
 def test_typescript(tmp_path):
     stack = Stack(tmp_path, "node")
-    with_sdk_plugins(stack, "9.37.0")
+    with_sdk_plugins(stack, "10.1.0")
     run(
         [
             tool("node/node_modules/.bin/tsc"),

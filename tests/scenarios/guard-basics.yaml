@@ -220,3 +220,18 @@ what only looks routine is blocked under a whole-stack guard:
     - {}
     - {set: {auth.props.data.a: "2", odd.props.zone: b}, run: preview, expect: block, findings: ["auth: edit", "odd: edit"]}
     - {set: {auth.props.data.a: "1", odd.props.zone: a, public: null}, expect: block, finding: "public: removal"}
+
+a run that fails for a reason of its own is not blamed on the program or taken for a removal:
+  resources:
+    subnet: {type: "aws:ec2/subnet:Subnet", props: {name: main}}
+    db: {type: "aws:rds/instance:Instance", props: {source: "${subnet.endpoint}"}, guard: true}
+  steps:
+    - {}
+    - {set: {subnet.props.tags: new, "quirks.aws:ec2/subnet:Subnet.fails": [update subnet]}, expect: error, never_says: [replaceguard blocked, replaceguard cannot, replaceguard could]}
+  cases:
+    a failed update: {}
+    a missing plugin:
+      steps.1.set: {subnet.type: "absent:index:Thing"}
+    a missing plugin in a preview:
+      steps.1.set: {subnet.type: "absent:index:Thing"}
+      steps.1.run: preview

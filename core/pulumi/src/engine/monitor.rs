@@ -18,6 +18,7 @@ const OLDEST_ENGINE: &str = "3.231.0";
 /// Replacement triggers, `replaceWith`, transforms, invoke transforms, hooks, and options in hooks.
 const NEEDED_FEATURES: [i32; 6] = [4, 6, 7, 8, 10, 12];
 const TIME_LIMIT: Duration = Duration::from_secs(600);
+const DEPLOYMENT_INFO: &str = "/pulumirpc.ResourceMonitor/GetDeploymentInfo";
 
 #[derive(Clone, Copy)]
 pub(crate) enum Severity {
@@ -48,7 +49,7 @@ impl Monitor {
                 .ok_or_else(|| Error::new(ErrorCode::Misuse, "the engine's address is not HOST:PORT."))
         };
         let (monitor, log) = (client(monitor)?, client(engine)?);
-        let info = match monitor.call("/pulumirpc.ResourceMonitor/GetDeploymentInfo", ()) {
+        let info = match monitor.call(DEPLOYMENT_INFO, ()) {
             Err(status) if status.code() == Code::Unimplemented => DeploymentInfo::default(),
             answer => answer.map_err(|status| failed("reach the engine", &status))?,
         };
@@ -64,6 +65,13 @@ impl Monitor {
         } else {
             Err(Error::new(ErrorCode::Engine, message))
         }
+    }
+
+    /// The monitor stops serving only once the engine has given up on the run, after which it deletes nothing.
+    pub(crate) fn has_closed(&self) -> bool {
+        self.monitor
+            .call::<_, DeploymentInfo>(DEPLOYMENT_INFO, ())
+            .is_err_and(|status| status.code() == Code::Unavailable)
     }
 
     pub(crate) fn urn(&self, parent: &str, type_name: &str, name: &str) -> String {

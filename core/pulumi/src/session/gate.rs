@@ -53,13 +53,15 @@ impl Session {
         if self.policy.mode == Mode::Off {
             return failure.map_or(Ok(()), Err);
         }
-        if failure.is_none() {
+        // When a step fails, the Node SDK exits with success. What it had yet to declare was not removed.
+        let goes_on = failure.is_none() && !self.monitor.has_closed();
+        if goes_on {
             self.record_removals()?;
         }
         // This can fail after an early exit, which must not hide a finding.
-        let anchored = if failure.is_none() && self.calls.read().active { self.keep_anchor() } else { Ok(()) };
+        let anchored = if goes_on && self.calls.read().active { self.keep_anchor() } else { Ok(()) };
         self.run.lock().ended = true;
-        let is_blocked = self.announce(failure.is_none() && self.is_preview())?;
+        let is_blocked = self.announce(goes_on && self.is_preview())?;
         match failure {
             Some(failure) => Err(failure),
             // A preview goes on, so that it shows the whole plan, and fails at the very end.
