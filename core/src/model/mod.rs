@@ -23,7 +23,7 @@ pub use resource::{Action, Dependency, Facts, Order, Resource, Role, Route};
 pub use secrets::Secrets;
 pub use urn::Urn;
 pub(crate) use value::is_bookkeeping;
-pub use value::{Map, SECRET_SIGNATURE, SIGNATURE_KEY, UNKNOWN_MARKER, Value};
+pub use value::{Map, OUTPUT_SIGNATURE, SECRET_SIGNATURE, SIGNATURE_KEY, UNKNOWN_MARKER, Value};
 
 /// The language that fixes and property names are written in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]

@@ -12,7 +12,8 @@ pub const SIGNATURE_KEY: &str = "4dabf18193072939515e22adb298388d";
 pub const SECRET_SIGNATURE: &str = "1b47061264138c4ac30d75fd1eb44270";
 /// The string that stands for an unknown value.
 pub const UNKNOWN_MARKER: &str = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
-const OUTPUT_SIGNATURE: &str = "d0e6a833031e9bbcd3f4e8bde6ca49a4";
+/// The signature of a value that carries its dependencies.
+pub const OUTPUT_SIGNATURE: &str = "d0e6a833031e9bbcd3f4e8bde6ca49a4";
 /// Over gRPC, each type has an unknown marker of its own.
 const TYPED_UNKNOWN_MARKERS: [&str; 6] = [
     "1c4a061d-8072-4f0a-a4cb-0ff528b18fe7",

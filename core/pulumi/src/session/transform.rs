@@ -38,7 +38,9 @@ impl Session {
         let mut added = Options::default();
         let mut properties = None;
         if registration.watched && is_provider {
-            properties = self.prepare_provider(&mut registration)?.map(|config| values::encode(&config, true));
+            if let Some(config) = self.prepare_provider(&mut registration)? {
+                properties = Some(values::encode_edited(&request.properties, &config).map_err(internal)?);
+            }
         } else if registration.watched {
             added.provider = self.choose_provider(&mut registration)?.unwrap_or_default();
             self.check_import(&registration)?;
