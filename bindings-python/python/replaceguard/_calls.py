@@ -7,6 +7,7 @@ from typing import Final, overload
 lazy import pulumi
 
 from . import _deployment
+lazy from . import _sdk
 
 
 class Stateful(enum.Enum):
@@ -49,7 +50,7 @@ def assert_no_replace(
     elif isinstance(target, str):
         message["pattern"] = target
     elif target is not _WHOLE_STACK:
-        _deployment.call(message, _deployment.expect_resource(target, "assert_no_replace", provider=False))
+        _deployment.call(message, _sdk.expect_resource(target, "assert_no_replace", provider=False))
         return target
     _deployment.call(message)
     return None
@@ -67,6 +68,6 @@ def safe_provider(provider: object = _WHOLE_STACK, *, target: pulumi.Input[str] 
     """
     resource = None
     if provider is not _WHOLE_STACK:
-        resource = _deployment.expect_resource(provider, "safe_provider", provider=True)
+        resource = _sdk.expect_resource(provider, "safe_provider", provider=True)
     _deployment.call({"call": "safe_provider"}, resource, target)
     return resource

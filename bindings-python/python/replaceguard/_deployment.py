@@ -116,10 +116,6 @@ def start_at_import() -> None:
         current()
 
 
-def expect_resource(argument: object, function: str, *, provider: bool) -> pulumi.Resource:
-    return _sdk.expect_resource(argument, function, provider=provider)
-
-
 def call(message: dict[str, object], resource: pulumi.Resource | None = None, target: object = None) -> None:
     deployment = current()
     if deployment is None:
